@@ -1,0 +1,187 @@
+//! Model bundles: a manifest, graphs, weights and a tokenizer, in a folder or in the binary.
+
+use crate::{Error, Result};
+use indexmap::IndexMap;
+use serde::{Deserialize, de::DeserializeOwned};
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// The newest format that this release reads.
+const FORMAT: u64 = 1;
+const MANIFEST: &str = "manifest.json";
+
+type Embedded = &'static [(&'static str, &'static [u8])];
+
+#[cfg(any(feature = "embedded-tracker", feature = "embedded-summarizer"))]
+macro_rules! embed {
+    ($folder:literal: $($file:literal),*) => {
+        &[$(($file, include_bytes!(concat!("../models/", $folder, "/", $file)))),*]
+    };
+}
+
+#[cfg(feature = "embedded-tracker")]
+static TRACKER: Embedded = embed!("tracker":
+    "manifest.json", "tokenizer.json", "schema.json", "tracker.onnx", "tracker.weights");
+#[cfg(not(feature = "embedded-tracker"))]
+static TRACKER: Embedded = &[];
+
+#[cfg(feature = "embedded-summarizer")]
+static SUMMARIZER: Embedded = embed!("summarizer":
+    "manifest.json", "tokenizer.json", "encoder.onnx", "encoder.weights", "decoder.onnx",
+    "decoder.weights");
+#[cfg(not(feature = "embedded-summarizer"))]
+static SUMMARIZER: Embedded = &[];
+
+/// A file's contents.
+#[derive(Clone)]
+pub(crate) struct Bytes(Arc<Cow<'static, [u8]>>);
+
+impl std::ops::Deref for Bytes {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Manifest {
+    #[serde(rename = "format")]
+    _format: u64,
+    kind: String,
+    settings: serde_json::Value,
+    /// The weight files of each graph.
+    weights: IndexMap<String, Vec<String>>,
+    /// The BLAKE3 hash of each file.
+    files: IndexMap<String, String>,
+}
+
+enum Store {
+    Embedded(Embedded),
+    Folder(PathBuf),
+}
+
+pub(crate) struct Bundle {
+    store: Store,
+    manifest: Manifest,
+}
+
+impl Store {
+    fn read(&self, name: &str) -> Result<Bytes> {
+        let bytes = match self {
+            Self::Embedded(files) => (files.iter().find(|(file, _)| *file == name))
+                .map(|&(_, bytes)| Cow::Borrowed(bytes))
+                .ok_or_else(|| std::io::ErrorKind::NotFound.into()),
+            Self::Folder(folder) => std::fs::read(folder.join(name)).map(Cow::Owned),
+        };
+        bytes.map(|bytes| Bytes(bytes.into())).map_err(|why: std::io::Error| {
+            Error::Bundle(format!(
+                "cannot read {name} of {self}: {why}. Give a folder that turnstate-train wrote"
+            ))
+        })
+    }
+
+    fn damaged(&self, why: impl std::fmt::Display) -> Error {
+        Error::Bundle(format!("{self} is damaged: {why}. Copy or export it again"))
+    }
+}
+
+impl std::fmt::Display for Store {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Embedded(_) => f.write_str("the embedded bundle"),
+            Self::Folder(folder) => write!(f, "the bundle at {}", folder.display()),
+        }
+    }
+}
+
+impl Bundle {
+    /// The tracker in `folder`, or the embedded one.
+    pub fn tracker(folder: Option<&Path>) -> Result<Self> {
+        Self::open(folder, TRACKER, "tracker", "slot-head")
+    }
+
+    /// The summariser in `folder`, or the embedded one. Only its manifest is read.
+    pub fn summarizer(folder: Option<&Path>) -> Result<Self> {
+        Self::open(folder, SUMMARIZER, "summarizer", "bart")
+    }
+
+    fn open(folder: Option<&Path>, embedded: Embedded, role: &str, kind: &str) -> Result<Self> {
+        let store = match folder {
+            // Files are read on first use, by when the process may be in another folder.
+            Some(folder) => Store::Folder(std::path::absolute(folder).map_err(Error::io(folder))?),
+            None if embedded.is_empty() => {
+                return Err(Error::Bundle(format!(
+                    "this build has no {role}: give a bundle's folder, or build with the feature \
+                     embedded-{role}"
+                )));
+            }
+            None => Store::Embedded(embedded),
+        };
+        let invalid = |why| store.damaged(format!("{MANIFEST} is not valid ({why})"));
+        let json: serde_json::Value =
+            serde_json::from_slice(&store.read(MANIFEST)?).map_err(invalid)?;
+        // A newer format may change every other field, so it is checked before any is read.
+        if let Some(format) = json["format"].as_u64().filter(|&format| format != FORMAT) {
+            return Err(Error::Bundle(format!(
+                "{store} has format {format}, and this release reads {FORMAT}: upgrade turnstate"
+            )));
+        }
+        let manifest = Manifest::deserialize(json).map_err(invalid)?;
+        if manifest.kind != kind {
+            return Err(Error::Bundle(format!(
+                "{store} is a {:?} model, which is not a {role}: give a {kind:?} bundle",
+                manifest.kind
+            )));
+        }
+        Ok(Self { store, manifest })
+    }
+
+    pub fn settings<T: DeserializeOwned>(&self) -> Result<T> {
+        T::deserialize(&self.manifest.settings)
+            .map_err(|why| self.store.damaged(format!("its settings are not valid ({why})")))
+    }
+
+    /// Refuses settings that would size a buffer at nothing, or at far more than any model needs.
+    pub fn check_sizes(&self, sizes: &[usize]) -> Result<()> {
+        match sizes.iter().find(|size| !(1..=1 << 18).contains(*size)) {
+            Some(size) => Err(self.store.damaged(format!("its settings give a size of {size}"))),
+            None => Ok(()),
+        }
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.manifest.files.contains_key(name)
+    }
+
+    /// A file of the bundle, checked against its hash.
+    pub fn file(&self, name: &str) -> Result<Bytes> {
+        let plain = Path::new(name).file_name().is_some_and(|file| file == name) && name.is_ascii();
+        let hash = (self.manifest.files.get(name).filter(|_| plain))
+            .ok_or_else(|| self.store.damaged(format!("its manifest does not list {name:?}")))?;
+        let bytes = self.store.read(name)?;
+        // Embedded files are as sound as the code beside them, and hashing would slow every start.
+        if matches!(self.store, Store::Folder(_)) && blake3::hash(&bytes).to_hex().as_str() != hash
+        {
+            return Err(self.store.damaged(format!("{name} does not match its hash")));
+        }
+        Ok(bytes)
+    }
+
+    /// The manifest, and every file that it lists.
+    #[cfg(any(test, feature = "training"))]
+    pub fn files(&self) -> Result<Vec<(String, Vec<u8>)>> {
+        let listed =
+            self.manifest.files.keys().map(|name| Ok((name.clone(), self.file(name)?.to_vec())));
+        listed.chain([Ok((MANIFEST.to_owned(), self.store.read(MANIFEST)?.to_vec()))]).collect()
+    }
+
+    /// The weight files that `graph` points into, by name.
+    pub fn weights(&self, graph: &str) -> Result<Vec<(String, Bytes)>> {
+        let names = (self.manifest.weights.get(graph))
+            .ok_or_else(|| self.store.damaged(format!("its manifest has no graph {graph:?}")))?;
+        names.iter().map(|name| Ok((name.clone(), self.file(name)?))).collect()
+    }
+}

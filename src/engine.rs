@@ -1,0 +1,179 @@
+use crate::bundle::Bundle;
+use crate::runtime::Placement;
+use crate::summarize::Summarizer;
+use crate::track::{Focus, Tracker};
+use crate::{Conversation, Date, Device, Error, Result, Runtime, Schema, limits};
+use once_cell::sync::OnceCell;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// The models and a schema. It is cheap to clone, and any number of threads can share it.
+#[derive(Clone)]
+pub struct Engine {
+    pub(crate) core: Arc<Core>,
+    pub(crate) focus: Focus,
+}
+
+pub(crate) struct Core {
+    pub tracker: Tracker,
+    pub beams: usize,
+    placement: Placement,
+    summarizer_bundle: Option<Bundle>,
+    summarizer: OnceCell<Summarizer>,
+}
+
+/// Options for an [`Engine`].
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct EngineBuilder {
+    pub(crate) model: Option<PathBuf>,
+    pub(crate) summarizer: Option<PathBuf>,
+    pub(crate) schema: Option<Schema>,
+    pub(crate) runtime: Option<PathBuf>,
+    pub(crate) device: Device,
+    pub(crate) threads: Option<usize>,
+    pub(crate) beams: Option<usize>,
+}
+
+impl EngineBuilder {
+    /// The folder of a tracker bundle, in place of the embedded one.
+    pub fn model(self, folder: impl Into<PathBuf>) -> Self {
+        Self { model: Some(folder.into()), ..self }
+    }
+
+    /// The folder of a summariser bundle, in place of the embedded one.
+    pub fn summarizer(self, folder: impl Into<PathBuf>) -> Self {
+        Self { summarizer: Some(folder.into()), ..self }
+    }
+
+    /// What to track, in place of the tracker bundle's own schema.
+    pub fn schema(self, schema: Schema) -> Self {
+        Self { schema: Some(schema), ..self }
+    }
+
+    /// The ONNX Runtime library to load, if the process has none yet. See [`Runtime::load`].
+    pub fn runtime(self, library: impl Into<PathBuf>) -> Self {
+        Self { runtime: Some(library.into()), ..self }
+    }
+
+    /// Where graphs run. The default is the CPU.
+    pub fn device(self, device: Device) -> Self {
+        Self { device, ..self }
+    }
+
+    /// Threads that work on each call. The default, 1, suits a server with many conversations.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: Some(threads), ..self }
+    }
+
+    /// The width of the summariser's beam search. The default, 1, is greedy search.
+    pub fn beams(self, beams: usize) -> Self {
+        Self { beams: Some(beams), ..self }
+    }
+
+    /// Loads the tracker and encodes the schema. The summariser loads on first use.
+    pub fn build(self) -> Result<Engine> {
+        let threads = count("the number of threads", self.threads, limits::THREADS)?;
+        let beams = count("the number of beams", self.beams, limits::BEAMS)?;
+        let bundle = Bundle::tracker(self.model.as_deref())?;
+        let summarizer_bundle = self
+            .summarizer
+            .as_deref()
+            .map(|folder| Bundle::summarizer(Some(folder)))
+            .transpose()?;
+        let schema = match self.schema {
+            Some(schema) => schema,
+            None => Schema::from_json(&String::from_utf8_lossy(&bundle.file("schema.json")?))?,
+        };
+        let runtime = Runtime::load(self.runtime.as_deref())?;
+        let placement = Placement { runtime, device: self.device, threads };
+        let tracker = Tracker::open(&bundle, placement)?;
+        let focus = tracker.focus(schema)?;
+        let core = Arc::new(Core {
+            tracker,
+            beams,
+            placement,
+            summarizer_bundle,
+            summarizer: OnceCell::new(),
+        });
+        Ok(Engine { core, focus })
+    }
+}
+
+fn count(what: &'static str, given: Option<usize>, limit: usize) -> Result<usize> {
+    match given.unwrap_or(1) {
+        0 => Err(Error::Input(format!("{what} must be at least 1"))),
+        count => limits::check(what, count, limit).map(|()| count),
+    }
+}
+
+impl Engine {
+    /// An engine with the embedded models and the default schema.
+    pub fn new() -> Result<Self> {
+        Self::builder().build()
+    }
+
+    /// Starts a set of options.
+    pub fn builder() -> EngineBuilder {
+        EngineBuilder::default()
+    }
+
+    /// Starts a conversation.
+    pub fn conversation(&self) -> Conversation {
+        Conversation::new(self.core.clone(), self.focus.clone())
+    }
+
+    /// Starts a conversation that tracks only `domains`, if given, and counts words such as
+    /// "tomorrow" from `today`, if given.
+    pub fn conversation_with(
+        &self,
+        domains: Option<&[String]>,
+        today: Option<Date>,
+    ) -> Result<Conversation> {
+        let focus = match domains {
+            Some([]) | None => self.focus.clone(),
+            Some(domains) => self.focus.narrowed(domains)?,
+        };
+        let mut chat = Conversation::new(self.core.clone(), focus);
+        chat.set_reference_date(today);
+        Ok(chat)
+    }
+
+    /// An engine that also knows these entries of one of the schema's entities, and shares this
+    /// one's models. `entries` is a JSON list, as in a schema, or CSV.
+    pub fn with_entities(&self, entity: &str, entries: &str) -> Result<Self> {
+        let mut engine = self.clone();
+        engine.focus.layout.add_entities(entity, entries)?;
+        Ok(engine)
+    }
+
+    /// What it tracks.
+    pub fn schema(&self) -> &Schema {
+        &self.focus.layout.schema
+    }
+
+    /// Where the tracker runs. This is never [`Device::Auto`].
+    pub fn device(&self) -> Device {
+        self.core.tracker.device()
+    }
+
+    /// Loads the summariser now, so that the first summary is as quick as the rest.
+    pub fn load_summarizer(&self) -> Result<()> {
+        self.core.summarizer().map(drop)
+    }
+}
+
+impl Core {
+    pub fn summarizer(&self) -> Result<&Summarizer> {
+        self.summarizer.get_or_try_init(|| match &self.summarizer_bundle {
+            Some(bundle) => Summarizer::open(bundle, self.placement),
+            None => Summarizer::open(&Bundle::summarizer(None)?, self.placement),
+        })
+    }
+}
+
+impl std::fmt::Debug for Engine {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Engine").field("device", &self.device()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,120 @@
+//! Joint goal accuracy and slot F1.
+
+use super::{percent, spelling};
+use crate::{SlotValue, State};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// MultiWOZ's booking slots, which some published outputs lack.
+const BOOKING: [&str; 7] = [
+    "hotel-day",
+    "hotel-people",
+    "hotel-stay",
+    "restaurant-day",
+    "restaurant-people",
+    "restaurant-time",
+    "train-people",
+];
+
+/// How a predicted slot differs from its label.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mistake {
+    /// It is labelled and not predicted.
+    Missed,
+    /// It is predicted and not labelled.
+    Extra,
+    /// It has another value.
+    Wrong,
+}
+
+/// A running score over turns.
+#[derive(Clone, Debug, Default)]
+pub struct StateScore {
+    no_booking: bool,
+    no_domain: bool,
+    turns: usize,
+    right_turns: usize,
+    right_values: usize,
+    /// Labelled values and predicted values, added together.
+    values: usize,
+    mistakes: BTreeMap<(String, Mistake), usize>,
+}
+
+/// Whether a prediction for `slot` matches its label. One value may be any spelling that the label
+/// lists. A list must have exactly the label's values.
+pub fn agrees(slot: &str, gold: Option<&SlotValue>, predicted: Option<&SlotValue>) -> bool {
+    let forms = |value: &SlotValue| -> BTreeSet<String> {
+        value.as_slice().iter().map(|text| spelling(slot, text)).collect()
+    };
+    match (gold, predicted) {
+        (Some(gold), Some(SlotValue::One(value))) => forms(gold).contains(&spelling(slot, value)),
+        (Some(gold), Some(values)) => forms(gold) == forms(values),
+        (gold, predicted) => gold == predicted,
+    }
+}
+
+impl StateScore {
+    /// A score that may leave out MultiWOZ's booking slots, or match slots by name alone.
+    pub fn new(no_booking: bool, no_domain: bool) -> Self {
+        Self { no_booking, no_domain, ..Self::default() }
+    }
+
+    /// Scores one turn.
+    pub fn add(&mut self, gold: &State, predicted: &State) {
+        let (gold, predicted) = (self.scored(gold), self.scored(predicted));
+        let mut all_right = true;
+        for (key, (slot, _)) in gold.iter().chain(&predicted).collect::<BTreeMap<_, _>>() {
+            let [gold, predicted] = [&gold, &predicted].map(|side| side.get(key).map(|it| it.1));
+            let mistake = match (gold, predicted) {
+                _ if agrees(slot, gold, predicted) => {
+                    self.right_values += 1;
+                    continue;
+                }
+                (_, None) => Mistake::Missed,
+                (None, _) => Mistake::Extra,
+                _ => Mistake::Wrong,
+            };
+            all_right = false;
+            *self.mistakes.entry((key.clone(), mistake)).or_default() += 1;
+        }
+        self.turns += 1;
+        self.right_turns += usize::from(all_right);
+        self.values += gold.len() + predicted.len();
+    }
+
+    fn scored<'a>(&self, state: &'a State) -> BTreeMap<String, (&'a str, &'a SlotValue)> {
+        let mut slots = BTreeMap::new();
+        for (domain, slot, value) in state.iter() {
+            let key = format!("{domain}-{slot}");
+            if !(self.no_booking && BOOKING.contains(&key.as_str())) {
+                slots.insert(if self.no_domain { slot.to_owned() } else { key }, (slot, value));
+            }
+        }
+        slots
+    }
+
+    /// How many turns were scored.
+    pub fn turns(&self) -> usize {
+        self.turns
+    }
+
+    /// Joint goal accuracy: the share of turns whose whole state is right.
+    pub fn jga(&self) -> f64 {
+        percent(self.right_turns as f64, self.turns)
+    }
+
+    /// F1 over the slot-value pairs of all turns.
+    pub fn slot_f1(&self) -> f64 {
+        percent(2.0 * self.right_values as f64, self.values)
+    }
+
+    /// How many turns have each mistake in each slot, commonest first.
+    pub fn mistakes(&self) -> Vec<(usize, &str, Mistake)> {
+        let mut counts: Vec<_> = self
+            .mistakes
+            .iter()
+            .map(|((slot, mistake), count)| (*count, slot.as_str(), *mistake))
+            .collect();
+        counts.sort_by_key(|&(count, ..)| std::cmp::Reverse(count));
+        counts
+    }
+}
