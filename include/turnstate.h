@@ -1,0 +1,188 @@
+/* turnstate: on-device dialogue state tracking and summaries.
+ * Generated from src/capi by `make header`. Do not edit.
+ *
+ * Conventions
+ * - A call that can fail returns a status. 0 is success; turnstate_last_error() explains any other.
+ * - A call that fails changes nothing, and writes no output.
+ * - Every pointer is checked for NULL. Any other pointer must be valid.
+ * - Strings are UTF-8 and end in NUL. The library keeps no pointer to them.
+ * - Results are JSON. Free each with turnstate_string_free().
+ * - Handles may be freed in any order, and every free accepts NULL.
+ */
+
+#ifndef TURNSTATE_H
+#define TURNSTATE_H
+
+/**
+ * How a call went. For anything but TURNSTATE_OK, turnstate_last_error() gives the cause.
+ */
+typedef enum turnstate_status {
+  /**
+   * It succeeded.
+   */
+  TURNSTATE_OK = 0,
+  /**
+   * An argument is NULL, not UTF-8, or otherwise not valid.
+   */
+  TURNSTATE_INVALID_ARGUMENT = 1,
+  /**
+   * The input is past a stated limit.
+   */
+  TURNSTATE_LIMIT_EXCEEDED = 2,
+  /**
+   * The schema or one of its entity files is not valid.
+   */
+  TURNSTATE_INVALID_SCHEMA = 3,
+  /**
+   * A model bundle is missing, damaged or from a newer release.
+   */
+  TURNSTATE_INVALID_BUNDLE = 4,
+  /**
+   * ONNX Runtime is missing, too old, or failed to run a graph.
+   */
+  TURNSTATE_RUNTIME_ERROR = 5,
+  /**
+   * The device that was asked for cannot be used.
+   */
+  TURNSTATE_DEVICE_UNAVAILABLE = 6,
+  /**
+   * A file could not be read.
+   */
+  TURNSTATE_IO_ERROR = 7,
+  /**
+   * A bug in this library.
+   */
+  TURNSTATE_INTERNAL_ERROR = 8,
+} turnstate_status;
+
+/**
+ * One conversation. It may move between threads, but only one may use it at a time.
+ */
+typedef struct turnstate_conversation turnstate_conversation;
+
+/**
+ * The models and a schema. Any number of threads may use one engine at once.
+ */
+typedef struct turnstate_engine turnstate_engine;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+/**
+ * The library's version, such as "0.1.0". The string is static.
+ */
+const char *turnstate_version(void);
+
+/**
+ * Frees a string that this library wrote to an output.
+ */
+void turnstate_string_free(char *string);
+
+/**
+ * Starts a conversation. `options_json` is NULL, or an object with any of:
+ *
+ *   "domains"         the domains to track, if not all
+ *   "reference_date"  the day that "tomorrow" counts from, such as "2027-03-01"
+ */
+enum turnstate_status turnstate_conversation_new(const struct turnstate_engine *engine,
+                                                 const char *options_json,
+                                                 struct turnstate_conversation **conversation_out);
+
+/**
+ * Adds what the assistant said. It is read with the user's next message.
+ */
+enum turnstate_status turnstate_conversation_assistant(struct turnstate_conversation *conversation,
+                                                       const char *message);
+
+/**
+ * Adds what the user said, and writes the update. `update_json_out` may be NULL.
+ */
+enum turnstate_status turnstate_conversation_user(struct turnstate_conversation *conversation,
+                                                  const char *message,
+                                                  char **update_json_out);
+
+/**
+ * Adds a stored message, {"role", "content"}, of any role. Writes the update for a user's
+ * message, and the JSON value null for any other. `update_json_out` may be NULL.
+ */
+enum turnstate_status turnstate_conversation_push(struct turnstate_conversation *conversation,
+                                                  const char *message_json,
+                                                  char **update_json_out);
+
+/**
+ * Writes the belief state, such as {"train":{"day":"friday"}}.
+ */
+enum turnstate_status turnstate_conversation_state(const struct turnstate_conversation *conversation,
+                                                   char **json_out);
+
+/**
+ * Writes {"summary": "..."}, with "plain" or "reduced" set to true where they apply. The first
+ * call on an engine loads the summariser.
+ */
+enum turnstate_status turnstate_conversation_summary(const struct turnstate_conversation *conversation,
+                                                     char **json_out);
+
+/**
+ * Sets a slot from outside the dialogue, or empties it if `value` is NULL.
+ */
+enum turnstate_status turnstate_conversation_set(struct turnstate_conversation *conversation,
+                                                 const char *domain,
+                                                 const char *slot,
+                                                 const char *value);
+
+/**
+ * Ends a finished task: empties the domain's slots, so that its values do not come back.
+ */
+enum turnstate_status turnstate_conversation_close(struct turnstate_conversation *conversation,
+                                                   const char *domain);
+
+/**
+ * Takes back the user's last message and all that came after it, up to 8 times in a row.
+ */
+enum turnstate_status turnstate_conversation_undo(struct turnstate_conversation *conversation);
+
+/**
+ * Writes a copy that goes on by itself.
+ */
+enum turnstate_status turnstate_conversation_fork(const struct turnstate_conversation *conversation,
+                                                  struct turnstate_conversation **conversation_out);
+
+/**
+ * Frees a conversation.
+ */
+void turnstate_conversation_free(struct turnstate_conversation *conversation);
+
+/**
+ * Loads an engine. `options_json` is NULL for the defaults, or an object with any of:
+ *
+ *   "model", "summarizer"  bundle folders, in place of the embedded models
+ *   "schema"               the path of a schema file, or the schema itself
+ *   "runtime"              the path of the ONNX Runtime library
+ *   "device"               "cpu", "cuda", "tensorrt" or "auto"
+ *   "threads", "beams"     threads for each call, and the summariser's beam width
+ */
+enum turnstate_status turnstate_engine_new(const char *options_json,
+                                           struct turnstate_engine **engine_out);
+
+/**
+ * Writes {"device", "domains", "runtime": {"version", "path"}}: what runs where.
+ */
+enum turnstate_status turnstate_engine_info(const struct turnstate_engine *engine, char **json_out);
+
+/**
+ * Frees an engine. Its conversations stay usable.
+ */
+void turnstate_engine_free(struct turnstate_engine *engine);
+
+/**
+ * The message of the last call that failed on this thread, or "". It is valid until the next
+ * call fails on this thread. Do not free it.
+ */
+const char *turnstate_last_error(void);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* TURNSTATE_H */

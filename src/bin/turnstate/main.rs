@@ -1,0 +1,86 @@
+//! The `turnstate` command.
+
+mod batch;
+mod chat;
+mod doctor;
+mod eval;
+mod options;
+mod setup;
+mod track;
+
+use clap::{Parser, Subcommand};
+use options::Options;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+/// Belief states and summaries of conversations, on your own machine.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Add the predicted state, intents and requested slots to each user message
+    Track {
+        /// Dialogue JSONL, plain or gzipped [default: standard input]
+        file: Option<PathBuf>,
+        /// Write what each user message changed, one update a line
+        #[arg(long)]
+        updates: bool,
+    },
+    /// Write one {"id", "summary"} for each dialogue
+    Summarize {
+        /// Dialogue JSONL, plain or gzipped [default: standard input]
+        file: Option<PathBuf>,
+    },
+    /// Type a conversation and watch the state change
+    Chat,
+    /// Score states, and summaries if asked, against labelled dialogues
+    Eval(eval::Arguments),
+    /// Install ONNX Runtime for this user
+    Setup {
+        /// Install it even if a working one is found
+        #[arg(long)]
+        force: bool,
+    },
+    /// Say what is found, and what runs where
+    Doctor,
+}
+
+fn main() -> ExitCode {
+    let Cli { command, options } = Cli::parse();
+    let outcome = match command {
+        Command::Track { file, updates } => track::track(&options, file.as_deref(), updates),
+        Command::Summarize { file } => track::summarize(&options, file.as_deref()),
+        Command::Chat => chat::run(&options),
+        Command::Eval(arguments) => eval::run(&options, &arguments),
+        Command::Setup { force } => setup::run(force),
+        Command::Doctor => doctor::run(&options),
+    };
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    // A reader such as `head` has all that it wants.
+    if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    complain(&error);
+    ExitCode::FAILURE
+}
+
+fn complain(error: &dyn std::fmt::Display) {
+    // If standard error is closed, there is nobody left to tell.
+    _ = writeln!(io::stderr(), "error: {}", printable(&error.to_string()));
+}
+
+/// `text` with its control characters escaped, so that it cannot command a terminal.
+fn printable(text: &str) -> String {
+    let shown = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
+    text.chars().map(shown).collect()
+}

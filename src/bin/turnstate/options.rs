@@ -1,0 +1,59 @@
+use crate::Result;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use turnstate::{Device, Engine, EngineBuilder, Schema, limits};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Engine options")]
+pub struct Options {
+    /// A tracker bundle [default: the embedded one]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub model: Option<PathBuf>,
+    /// A summariser bundle [default: the embedded one]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub summarizer: Option<PathBuf>,
+    /// What to track [default: the tracker bundle's schema]
+    #[arg(long, global = true, value_name = "FILE")]
+    schema: Option<PathBuf>,
+    /// cpu, cuda, tensorrt or auto
+    #[arg(long, global = true, default_value_t)]
+    device: Device,
+    /// Threads to use [default: every core for files, one for chat]
+    #[arg(long, global = true, value_name = "N", value_parser = threads)]
+    threads: Option<usize>,
+    /// The width of the summariser's beam search; 1 is greedy
+    #[arg(long, global = true, value_name = "N", default_value_t = 1)]
+    beams: usize,
+}
+
+fn threads(text: &str) -> std::result::Result<usize, String> {
+    let valid = |count: &usize| (1..=limits::THREADS).contains(count);
+    text.parse().ok().filter(valid).ok_or(format!("give a number from 1 to {}", limits::THREADS))
+}
+
+impl Options {
+    fn builder(&self) -> Result<EngineBuilder> {
+        let mut builder = Engine::builder().device(self.device).beams(self.beams);
+        if let Some(folder) = &self.model {
+            builder = builder.model(folder);
+        }
+        if let Some(folder) = &self.summarizer {
+            builder = builder.summarizer(folder);
+        }
+        if let Some(file) = &self.schema {
+            builder = builder.schema(Schema::from_file(file)?);
+        }
+        Ok(builder)
+    }
+
+    /// An engine whose threads all work on one conversation.
+    pub fn engine(&self) -> Result<Engine> {
+        Ok(self.builder()?.threads(self.threads.unwrap_or(1)).build()?)
+    }
+
+    /// An engine for a file, and how many of its dialogues to work on at once.
+    pub fn batch_engine(&self) -> Result<(Engine, usize)> {
+        let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        Ok((self.builder()?.build()?, self.threads.unwrap_or_else(cores)))
+    }
+}

@@ -1,0 +1,100 @@
+//! `setup`: installs the library from Microsoft's `onnxruntime` wheel.
+
+use crate::Result;
+use crate::batch::style;
+use indicatif::ProgressBar;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+use turnstate::Runtime;
+
+const PACKAGE: &str = "onnxruntime==1.32.0";
+/// We take only the C library, so any Python that the wheel is built for will do.
+const WHEEL_PYTHON: &str = "3.12";
+const INSTALLERS: [&[&str]; 3] =
+    [&["python3", "-m", "pip"], &["python", "-m", "pip"], &["uv", "pip"]];
+
+pub fn run(force: bool) -> Result {
+    if force || Runtime::load(None).is_err() {
+        install(&Runtime::install_path().ok_or("no home folder: set TURNSTATE_HOME to a folder")?)?;
+    }
+    let runtime = Runtime::load(None).map_err(|why| match std::env::var_os("ORT_DYLIB_PATH") {
+        Some(_) => {
+            format!("ONNX Runtime is installed, but ORT_DYLIB_PATH hides it: unset that. ({why})")
+        }
+        None => why.to_string(),
+    })?;
+    let (version, path) = (runtime.version(), runtime.path().display());
+    Ok(writeln!(std::io::stdout(), "ONNX Runtime {version} is ready at {path}")?)
+}
+
+fn install(target: &Path) -> Result {
+    let home = target.parent().unwrap_or(Path::new("."));
+    let unwritable = |why| {
+        format!("cannot write to {}: {why}. Set TURNSTATE_HOME to another folder", home.display())
+    };
+    let scratch = std::fs::create_dir_all(home)
+        .and_then(|()| tempfile::tempdir_in(home))
+        .map_err(unwritable)?;
+    let spinner =
+        ProgressBar::new_spinner().with_style(style("{spinner} fetching {msg}, {elapsed}"));
+    spinner.set_message(PACKAGE);
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    let fetched = fetch(scratch.path());
+    spinner.finish_and_clear();
+    fetched?;
+    let package = scratch.path().join("onnxruntime");
+    std::fs::rename(package.join("LICENSE"), home.join("onnxruntime-LICENSE"))
+        .map_err(unwritable)?;
+    // A rename is whole or not at all, and leaves a process that has the old file open unharmed.
+    Ok(std::fs::rename(library(&package.join("capi"))?, target).map_err(unwritable)?)
+}
+
+fn fetch(folder: &Path) -> Result {
+    let command = |words: &[&str]| {
+        let mut command = Command::new(words[0]);
+        command.args(&words[1..]);
+        command
+    };
+    let works = |words: &&[&str]| {
+        command(words).arg("--help").output().is_ok_and(|out| out.status.success())
+    };
+    let installer = INSTALLERS.into_iter().find(works).ok_or(
+        "setup needs pip or uv to fetch ONNX Runtime. Install one, or set ORT_DYLIB_PATH to the library",
+    )?;
+    let output = command(installer)
+        .args([
+            "install",
+            "--quiet",
+            "--no-deps",
+            "--only-binary=:all:",
+            "--python-version",
+            WHEEL_PYTHON,
+        ])
+        .args([PACKAGE, "--target"])
+        .arg(folder)
+        .env("PIP_USER", "0")
+        .env("PIP_REQUIRE_VIRTUALENV", "0")
+        .output()?;
+    if !output.status.success() {
+        let said = String::from_utf8_lossy(&output.stderr);
+        let cause = said.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("it failed");
+        return Err(format!(
+            "{} could not fetch {PACKAGE} ({cause}). Check the network, or set ORT_DYLIB_PATH to the library",
+            installer.join(" ")
+        )
+        .into());
+    }
+    Ok(())
+}
+
+/// The library's name carries its version, in a place that differs by platform.
+fn library(folder: &Path) -> Result<PathBuf> {
+    let prefix = format!("{}onnxruntime.", std::env::consts::DLL_PREFIX);
+    let files = std::fs::read_dir(folder)?.flatten();
+    let mut libraries =
+        files.filter(|file| file.file_name().to_string_lossy().starts_with(&prefix));
+    let missing = "this platform's wheel holds no C library: set ORT_DYLIB_PATH to one";
+    Ok(libraries.next().ok_or(missing)?.path())
+}

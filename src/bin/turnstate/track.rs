@@ -1,0 +1,89 @@
+//! `track` and `summarize`.
+
+use crate::Result;
+use crate::batch::Input;
+use crate::options::Options;
+use serde::Serialize;
+use serde_json::{Value, json};
+use std::io::Write;
+use std::path::Path;
+use turnstate::{Conversation, Dialogue, Engine, State, Update};
+
+/// What the tracker made of one user message.
+pub struct Turn {
+    pub message: usize,
+    pub update: Update,
+    pub state: State,
+}
+
+/// Feeds a stored dialogue to a new conversation.
+pub fn replay(
+    engine: &Engine,
+    dialogue: &Dialogue,
+) -> turnstate::Result<(Conversation, Vec<Turn>)> {
+    let mut chat = engine.conversation_with(dialogue.domains(), dialogue.reference_date())?;
+    let mut turns = Vec::new();
+    for (index, message) in dialogue.messages().iter().enumerate() {
+        if let Some(update) = chat.push(message)? {
+            turns.push(Turn { message: index, update, state: chat.state() });
+        }
+    }
+    Ok((chat, turns))
+}
+
+#[derive(Serialize)]
+struct Record<'a, T> {
+    id: &'a Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message: Option<usize>,
+    #[serde(flatten)]
+    body: T,
+}
+
+pub fn track(options: &Options, file: Option<&Path>, updates: bool) -> Result {
+    let input = Input::open(file)?.yield_terminal();
+    let (engine, workers) = options.batch_engine()?;
+    let work = move |dialogue: Dialogue| {
+        let (_, turns) = replay(&engine, &dialogue)?;
+        if updates {
+            let id = dialogue.id();
+            let record =
+                |turn: Turn| line(&Record { id, message: Some(turn.message), body: turn.update });
+            return Ok(turns.into_iter().map(record).collect());
+        }
+        let mut json = dialogue.into_json();
+        // No label may pass for a prediction.
+        for message in
+            json["messages"].as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut)
+        {
+            message.retain(|key, _| !matches!(key.as_str(), "state" | "intents" | "requested"));
+        }
+        for Turn { message, update, state } in turns {
+            let message = &mut json["messages"][message];
+            message["state"] = json!(state);
+            message["intents"] = json!(update.intents);
+            message["requested"] = json!(update.requested);
+        }
+        Ok(line(&json))
+    };
+    input.process(workers, work, print)
+}
+
+pub fn summarize(options: &Options, file: Option<&Path>) -> Result {
+    let input = Input::open(file)?.yield_terminal();
+    let (engine, workers) = options.batch_engine()?;
+    engine.load_summarizer()?;
+    let work = move |dialogue: Dialogue| {
+        let summary = replay(&engine, &dialogue)?.0.summary()?;
+        Ok(line(&Record { id: dialogue.id(), message: None, body: summary }))
+    };
+    input.process(workers, work, print)
+}
+
+fn line(record: &impl Serialize) -> String {
+    serde_json::to_string(record).expect("records have only string keys") + "\n"
+}
+
+fn print(lines: String) -> Result {
+    Ok(std::io::stdout().write_all(lines.as_bytes())?)
+}

@@ -1,0 +1,69 @@
+use super::{Status, free, handle, json, options, output, required, text};
+use crate::{Engine, EngineOptions, Runtime};
+use std::ffi::c_char;
+
+/// The models and a schema. Any number of threads may use one engine at once.
+pub struct EngineHandle(pub(super) Engine);
+
+/// Loads an engine. `options_json` is NULL for the defaults, or an object with any of:
+///
+///   "model", "summarizer"  bundle folders, in place of the embedded models
+///   "schema"               the path of a schema file, or the schema itself
+///   "runtime"              the path of the ONNX Runtime library
+///   "device"               "cpu", "cuda", "tensorrt" or "auto"
+///   "threads", "beams"     threads for each call, and the summariser's beam width
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn turnstate_engine_new(
+    options_json: *const c_char,
+    engine_out: *mut *mut EngineHandle,
+) -> Status {
+    // SAFETY: the header's contract.
+    unsafe {
+        output(engine_out, || {
+            Ok(handle(EngineHandle(options::<EngineOptions>(options_json)?.builder()?.build()?)))
+        })
+    }
+}
+
+/// Writes an engine that also knows these entries of one of the schema's entities, and shares
+/// this one's models. `entries` is a JSON list, as in a schema, or CSV.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn turnstate_engine_with_entities(
+    engine: Option<&EngineHandle>,
+    entity: *const c_char,
+    entries: *const c_char,
+    engine_out: *mut *mut EngineHandle,
+) -> Status {
+    // SAFETY: the header's contract.
+    unsafe {
+        output(engine_out, || {
+            let (entity, entries) = (text(entity, "entity")?, text(entries, "entries")?);
+            Ok(handle(EngineHandle(required(engine, "engine")?.0.with_entities(entity, entries)?)))
+        })
+    }
+}
+
+/// Writes {"device", "domains", "runtime": {"version", "path"}}: what runs where.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn turnstate_engine_info(
+    engine: Option<&EngineHandle>,
+    json_out: *mut *mut c_char,
+) -> Status {
+    let info = || {
+        let (engine, runtime) = (&required(engine, "engine")?.0, Runtime::load(None)?);
+        Ok(json(&serde_json::json!({
+            "device": engine.device(),
+            "domains": engine.schema().domains().collect::<Vec<_>>(),
+            "runtime": {"version": runtime.version(), "path": runtime.path().to_string_lossy()},
+        })))
+    };
+    // SAFETY: the header's contract.
+    unsafe { output(json_out, info) }
+}
+
+/// Frees an engine. Its conversations stay usable.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn turnstate_engine_free(engine: *mut EngineHandle) {
+    // SAFETY: the header's contract.
+    unsafe { free(engine) }
+}
