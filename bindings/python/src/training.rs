@@ -1,0 +1,129 @@
+//! What `turnstate-train` calls for its tokens, candidates and masks.
+
+use crate::raise;
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+use std::collections::HashMap;
+use std::path::PathBuf;
+use turnstate::training::{self, Tensor, Tensors};
+use turnstate::{Dialogue, DialogueReader, Schema, State};
+
+/// For each name: a NumPy dtype, a shape and the bytes.
+type Arrays<'py> = HashMap<&'static str, (&'static str, Vec<usize>, Bound<'py, PyBytes>)>;
+
+fn arrays(py: Python<'_>, tensors: Tensors) -> Arrays<'_> {
+    let array = |tensor| match tensor {
+        Tensor::Ints(shape, values) => {
+            let bytes: Vec<_> = values.into_iter().map(i32::to_ne_bytes).collect();
+            ("int32", shape, PyBytes::new(py, bytes.as_flattened()))
+        }
+        Tensor::Floats(shape, values) => {
+            let bytes: Vec<_> = values.into_iter().map(f32::to_ne_bytes).collect();
+            ("float32", shape, PyBytes::new(py, bytes.as_flattened()))
+        }
+    };
+    tensors.into_iter().map(|(name, tensor)| (name, array(tensor))).collect()
+}
+
+#[pyclass(frozen, module = "turnstate._native")]
+pub struct Featurizer(training::Featurizer);
+
+#[pymethods]
+impl Featurizer {
+    #[new]
+    fn new(tokenizer: &str, window: usize, schema: &str) -> PyResult<Self> {
+        let schema = Schema::from_json(schema).map_err(raise)?;
+        training::Featurizer::new(tokenizer.as_bytes(), window, schema).map(Self).map_err(raise)
+    }
+
+    fn with_schema(&self, schema: &str) -> PyResult<Self> {
+        Schema::from_json(schema).and_then(|it| self.0.with_schema(it)).map(Self).map_err(raise)
+    }
+
+    fn descriptions<'py>(&self, py: Python<'py>) -> PyResult<Vec<Arrays<'py>>> {
+        let passes = self.0.descriptions().map_err(raise)?;
+        Ok(passes.into_iter().map(|tensors| arrays(py, tensors)).collect())
+    }
+
+    fn slots(&self) -> Vec<(&str, &str)> {
+        self.0.slots()
+    }
+
+    fn row_texts(&self) -> PyResult<Vec<usize>> {
+        self.0.row_texts().map_err(raise)
+    }
+
+    fn example<'py>(&self, py: Python<'py>, dialogue: &str) -> PyResult<Arrays<'py>> {
+        let tensors = dialogue.parse().and_then(|it| self.0.example(&it)).map_err(raise)?;
+        Ok(arrays(py, tensors))
+    }
+
+    fn extract(&self, text: &str) -> PyResult<Vec<training::Found<'_>>> {
+        let mut found = self.0.extract(text).map_err(raise)?;
+        for (start, end, ..) in &mut found {
+            (*start, *end) = (crate::index(text, *start), crate::index(text, *end));
+        }
+        Ok(found)
+    }
+}
+
+#[pyfunction]
+pub fn tracker_files(folder: Option<PathBuf>) -> PyResult<HashMap<String, Vec<u8>>> {
+    Ok(training::tracker_files(folder.as_deref()).map_err(raise)?.into_iter().collect())
+}
+
+/// The dialogues of a file as JSON, each with its place in the file.
+#[pyfunction]
+pub fn read_dialogues(path: PathBuf) -> PyResult<Vec<(String, String)>> {
+    let checked = |(place, dialogue): (String, turnstate::Result<Dialogue>)| match dialogue
+        .and_then(|it| it.labels().map(|_| it.into_json().to_string()))
+    {
+        Ok(json) => Ok((place, json)),
+        Err(why) => Err(raise(format!("{}, {place}: {why}", path.display()))),
+    };
+    DialogueReader::open(&path).map_err(raise)?.map(checked).collect()
+}
+
+/// A schema file as JSON that names no other file.
+#[pyfunction]
+pub fn standalone_schema(path: PathBuf) -> PyResult<String> {
+    training::standalone_schema(&path).map_err(raise)
+}
+
+/// The JGA and the slot F1 of pairs of labelled and predicted states.
+#[pyfunction]
+pub fn score_states(pairs: &str) -> PyResult<(f64, f64)> {
+    let pairs: Vec<(State, State)> = serde_json::from_str(pairs).map_err(raise)?;
+    let mut score = turnstate::metrics::StateScore::default();
+    pairs.iter().for_each(|(gold, predicted)| score.add(gold, predicted));
+    Ok((score.jga(), score.slot_f1()))
+}
+
+#[pyfunction]
+pub fn spelling(slot: &str, value: &str) -> String {
+    turnstate::metrics::spelling(slot, value)
+}
+
+#[pyclass(frozen, module = "turnstate._native")]
+pub struct SummaryFeaturizer(training::SummaryFeaturizer);
+
+#[pymethods]
+impl SummaryFeaturizer {
+    #[new]
+    fn new(tokenizer: &str, source_tokens: usize) -> PyResult<Self> {
+        training::SummaryFeaturizer::new(tokenizer.as_bytes(), source_tokens)
+            .map(Self)
+            .map_err(raise)
+    }
+
+    fn example(&self, dialogue: &str) -> PyResult<(Vec<u32>, Vec<u32>)> {
+        dialogue.parse().and_then(|it| self.0.example(&it)).map_err(raise)
+    }
+}
+
+#[pyfunction]
+pub fn rouge(reference: &str, summary: &str) -> [f64; 3] {
+    let mut rouge = turnstate::metrics::Rouge::default();
+    rouge.add(reference, summary);
+    rouge.means()
+}

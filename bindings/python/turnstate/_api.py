@@ -1,0 +1,123 @@
+"""Engines and conversations."""
+
+import copy
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Literal, cast
+
+from turnstate import _native
+from turnstate._results import State, Summary, Update
+
+StrPath = str | os.PathLike[str]
+Entries = str | Iterable[str | Mapping[str, Any]]
+"""CSV text, or values and `{"value", "synonyms"}` mappings."""
+
+
+def _text(entries: Entries) -> str:
+    return entries if isinstance(entries, str) else json.dumps(list(entries))
+
+
+def _runtime() -> Path | None:
+    """The C library in the `onnxruntime` package, unless ORT_DYLIB_PATH names another."""
+    package = find_spec("onnxruntime")
+    if os.environ.get("ORT_DYLIB_PATH") or package is None or package.origin is None:
+        return None
+    folder = Path(package.origin).parent / "capi"
+    return min((*folder.glob("libonnxruntime.*"), *folder.glob("onnxruntime.dll")), default=None)
+
+
+class Engine:
+    """The models and a schema. Any number of threads can share one."""
+
+    def __init__(
+        self,
+        *,
+        schema: StrPath | Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None,
+        model: StrPath | None = None,
+        summarizer: StrPath | None = None,
+        device: Literal["cpu", "cuda", "tensorrt", "auto"] = "cpu",
+        threads: int = 1,
+        beams: int = 1,
+    ) -> None:
+        """`schema` is a file's path or its JSON. `model` and `summarizer` are bundle folders."""
+        paths = {"schema": schema, "model": model, "summarizer": summarizer, "runtime": _runtime()}
+        options = paths | {"device": device, "threads": threads, "beams": beams}
+        self._engine = _native.Engine(json.dumps(options, default=os.fspath))
+
+    @property
+    def device(self) -> str:
+        """Where the tracker runs."""
+        return self._engine.device()
+
+    @property
+    def domains(self) -> list[str]:
+        """The names of the schema's domains."""
+        return self._engine.domains()
+
+    def with_entities(self, entity: str, entries: Entries) -> "Engine":
+        """An engine that also knows these entries of an entity, and shares this one's models."""
+        engine = copy.copy(self)
+        engine._engine = self._engine.with_entities(entity, _text(entries))
+        return engine
+
+    def conversation(
+        self, *, domains: Sequence[str] | None = None, reference_date: date | None = None
+    ) -> "Conversation":
+        """Starts a conversation. Words such as "tomorrow" count from `reference_date`."""
+        today = date.isoformat(reference_date) if reference_date else None
+        return Conversation(self._engine.conversation(domains, today))
+
+
+class Conversation:
+    """One conversation, from `Engine.conversation`. A call applies wholly or not at all."""
+
+    def __init__(self, native: _native.Conversation) -> None:
+        self._chat = native
+
+    def assistant(self, text: str) -> None:
+        """Adds what the assistant said. It is read with the user's next message."""
+        self.push({"role": "assistant", "content": text})
+
+    def user(self, text: str) -> Update:
+        """Adds what the user said, and returns what that changed."""
+        return cast(Update, self.push({"role": "user", "content": text}))
+
+    def push(self, message: Mapping[str, Any]) -> Update | None:
+        """Adds a stored message of any role. Only a user's gives an update."""
+        return cast(Update | None, json.loads(self._chat.push(json.dumps(dict(message)))))
+
+    def state(self) -> State:
+        """The belief state now."""
+        return cast(State, json.loads(self._chat.state()))
+
+    def summary(self) -> Summary:
+        """A summary of what the user wants. It states no value that the belief state lacks."""
+        return Summary(*self._chat.summary())
+
+    def add_entities(self, entity: str, entries: Entries) -> None:
+        """Adds entries to one of the schema's entities, for this conversation alone."""
+        self._chat.add_entities(entity, _text(entries))
+
+    def set(self, domain: str, slot: str, value: str) -> None:
+        """Sets a slot from outside the dialogue. On a `multiple` slot, adds to its list."""
+        self._chat.set(domain, slot, value)
+
+    def clear(self, domain: str, slot: str) -> None:
+        """Empties a slot."""
+        self._chat.clear(domain, slot)
+
+    def close(self, domain: str) -> None:
+        """Ends a finished task, so that its values do not come back."""
+        self._chat.close(domain)
+
+    def undo(self) -> None:
+        """Takes back the user's last message and all that came after it."""
+        self._chat.undo()
+
+    def fork(self) -> "Conversation":
+        """A copy that goes on by itself."""
+        return Conversation(self._chat.fork())

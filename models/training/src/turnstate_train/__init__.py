@@ -1,0 +1,1 @@
+"""Training and export for turnstate's models."""

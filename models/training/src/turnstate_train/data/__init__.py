@@ -1,0 +1,1 @@
+"""Corpora, label repair and augmentation."""
