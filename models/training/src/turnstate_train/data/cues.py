@@ -28,7 +28,9 @@ TOPICS = {
     "food": any_of(
         r"cuisine|(type|kind|sort) of (food|restaurant)|food type|(the|particular) food"
     ),
-    "type": any_of(r"(type|kind|sort) of (attraction|place|thing)|attraction type|what type"),
+    "type": any_of(
+        r"(type|kind|sort) of (attraction|place|thing)|attraction (type|in mind)|what type"
+    ),
     "stars": any_of(r"\bstars?\b|rating"),
     "parking": any_of(r"\bparking"),
     "internet": any_of(r"wi-? ?fi|internet"),
@@ -60,6 +62,8 @@ INDIFFERENT = any_of(
     r"not (too |very |really |that )?(picky|important|particular|concerned)",
     r"\b(any|anything|anywhere|anytime|whatever)\b.{0,20} "
     r"(is|will|would|should) (be )?(fine|do|ok|work)",
+    r"^ ?(not really|not particularly|any|anything|anywhere|either)( really)?$",
+    r"^ ?any(thing)? (in|that)\b",
     r"not looking for anything (in particular|specific)|nothing (in particular|specific)",
 )
 CLAUSE_END = any_of(r"[.,?!]|\bbut\b|as long as|\bjust\b")
@@ -76,6 +80,11 @@ POINTS_AT = {
     ),
     "destination": any_of(r"\b(?:to|(?<!up )at|for|reach) (?:the|my|our) (\w+(?: house)?)"),
 }
+IN_TIME = any_of(
+    r"\b(in|on) time\b",
+    r"\b(by|before|for) (the |my |our |that )?(time of )?(\w+ )?(reservation|booking|booked time)",
+)
+STREET = any_of(r" (road|street|place|lane)\b")
 BETWEEN = any_of(r"between|commut|(two|2|both) (places|locations)")
 REQUESTS = {
     "address": any_of(r"address"),

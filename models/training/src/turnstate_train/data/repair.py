@@ -79,7 +79,11 @@ def drop_unsaid(turns: list[Turn], reader: Reader) -> None:
             stated = [t for t in so_far if any(v == value for v, _ in t.offered)]
             if cues.RELATES.search(turn.user):
                 continue
-            if slot[0] == "train" and slot[1] in ("leave", "arrive"):
+            if slot[1] in BOOLEANS:
+                asked = cues.TOPICS[slot[1]].search(last_sentence(turn.assistant))
+                if not asked or venues(turn.offered):
+                    del turn.changes[slot]
+            elif slot[0] == "train" and slot[1] in ("leave", "arrive"):
                 if not cues.CLOCK.search(turn.user) or turn in stated:
                     del turn.changes[slot]
             elif slot[1] in SEARCH and any(venues(t.offered) or t is not turn for t in stated):
@@ -119,10 +123,14 @@ def label_names(turns: list[Turn], domain: str) -> None:
 
 
 def label_taxi_ends(turns: list[Turn]) -> None:
-    """A taxi "from the hotel" leaves the one chosen, and "between the two" goes in order."""
+    """A taxi "from the hotel" leaves the one chosen, and "between the two" gives its goal."""
     for index, turn in enumerate(turns):
         if "taxi" not in {topic(turns, index), *turn.domains()}:
             continue
+        meal = held(turns[: index + 1], ("restaurant", "time"))
+        timed = any("time" in types for _, types in turn.said)
+        if meal and not timed and cues.IN_TIME.search(turn.user):
+            turn.changes.setdefault(("taxi", "arrive"), meal)
         ends = taxi_ends(turns[: index + 1])
         if len(set(ends.values())) < len(ends):
             continue
@@ -149,7 +157,7 @@ def taxi_ends(turns: list[Turn]) -> dict[str, str]:
         for domain in places
         if cues.DOMAINS[domain].search(word)
     }
-    if len(places) == 2 and cues.BETWEEN.search(request) and not venues(turns[-1].said):
+    if ends and len(places) == 2 and cues.BETWEEN.search(request) and not venues(turns[-1].said):
         open_ends = [end for end in cues.POINTS_AT if end not in ends]
         rest = [place for place in places.values() if place not in ends.values()]
         return dict(zip(open_ends, rest, strict=False)) | ends
@@ -169,12 +177,16 @@ def label_omissions(turns: list[Turn], reader: Reader) -> None:
     drop_flicker(turns)
 
 
+def last_sentence(text: str) -> str:
+    return re.split(r"[.!]", text.rstrip(". "))[-1]
+
+
 def omitted(turn: Turn, slot: Slot, said: set[str], elsewhere: set[str]) -> str | None:
     """What the turn asks of a slot. `elsewhere` is what other domains hold under its name."""
     name = slot[1]
     if name in cues.SAME and cues.SAME[name].search(turn.user):
         return min(elsewhere) if len(elsewhere) == 1 else None
-    question = re.split(r"[.!]", turn.assistant.rstrip(". "))[-1]
+    question = last_sentence(turn.assistant)
     for clause in filter(cues.INDIFFERENT.search, cues.CLAUSE_END.split(turn.user)):
         about = cues.matching(cues.TOPICS, clause) or cues.matching(cues.TOPICS, question)
         if name in about and slot != ("hotel", "type"):

@@ -35,10 +35,10 @@ SHARED = {
 class Script(Speaker):
     """One dialogue, written exchange by exchange."""
 
-    def __init__(self, domains: list[Scenario], label_intents: bool, rng: random.Random) -> None:
+    def __init__(self, domains: list[Scenario], custom: bool, rng: random.Random) -> None:
         super().__init__(rng.choice(domains), rng)
         self.unused = [domain for domain in domains if domain is not self.scenario]
-        self.label_intents = label_intents
+        self.custom = custom
         self.messages: list[Json] = []
         self.intent = next(iter(self.scenario.intents))
         self.requested: list[str] = []
@@ -77,7 +77,7 @@ class Script(Speaker):
         old, new = (state.get(self.scenario.name, {}) for state in (before, message["state"]))
         self.last = [f for f in self.filled() if f.name in new and f.name not in old]
         message["requested"] = {self.scenario.name: self.requested}
-        if self.label_intents or not on_task:
+        if self.custom or not on_task:
             message["intents"] = {self.scenario.name: self.intent} if on_task else {}
         self.messages.append(message)
         self.requested = []
@@ -205,12 +205,18 @@ class Script(Speaker):
         confirms = bool(said) and self.chance(0.25)
         asked = self.say("confirm", p=", ".join(said)) if confirms else self.say("more")
         act = self.rng.choices(
-            ("revise", "add", "next", "request", "intent", "undo", "end"), (42, 14, 16, 9, 7, 4, 8)
+            ("revise", "add", "next", "request", "intent", "undo", "end"), (40, 13, 15, 13, 7, 4, 8)
         )[0]
+        # In MultiWOZ, asking whether a hotel has parking is labelled as wanting it.
+        features = [field for field in self.empty() if field.kind == "boolean" and self.custom]
         if act == "add" and self.empty():
             reply = self.remark(self.empty()[0])
         elif act == "next" and self.unused:
             reply = self.next_domain()
+        elif act == "request" and features and self.chance(0.5):
+            self.requested = [features[0].name]
+            kind = "quality" if features[0].phrases[0].startswith("<") else "feature"
+            reply = self.say(f"{kind}_question", v=self.draw(features[0]).typed)
         elif act == "request" and self.scenario.asks:
             self.requested = [self.rng.choice(sorted(self.scenario.asks))]
             reply = self.say("request", n=self.rng.choice(self.scenario.asks[self.requested[0]]))

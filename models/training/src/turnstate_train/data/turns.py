@@ -52,7 +52,9 @@ class Reader:
         ]
 
     def values(self, text: str) -> Values:
-        return [(value, types) for _, _, value, types in self.featurizer.extract(text)]
+        """A street that shares its name with a venue is not that venue."""
+        found = self.featurizer.extract(text)
+        return [(v, types) for _, end, v, types in found if not cues.STREET.match(text, end)]
 
     def canonical(self, slot: Slot, label: str | list[str] | None) -> str | None:
         if label is None:

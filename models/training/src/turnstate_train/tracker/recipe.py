@@ -20,7 +20,7 @@ from turnstate_train.tracker.export import ReadOut, export
 from turnstate_train.tracker.loss import loss
 from turnstate_train.tracker.model import Tracker
 
-STEPS = 13_000
+STEPS = 12_400
 BODY_RATE, HEAD_RATE = 1.5e-4, 7e-4
 OPENING, OPENING_SHARE = {"sgd": 1.0}, 1200 / STEPS
 MIXTURE = {"multiwoz": 0.4, "sgd": 0.35, "templated": 0.25}
@@ -28,7 +28,8 @@ DECAY_SHARE = 0.6
 TEXT_STEPS = 3
 """Descriptions get gradients on one step in this many, which saves a tenth of the time."""
 CALIBRATION_BATCHES = 24
-READ_OUT = ReadOut()
+READ_OUT = ReadOut(keep_bias=-0.7)
+"""Chosen on dev. Repair does not find every missing label, so the model learns to be shy."""
 
 Batches = Callable[[int, random.Random], Batch]
 
