@@ -124,6 +124,14 @@ enum turnstate_status turnstate_conversation_summary(const struct turnstate_conv
                                                      char **json_out);
 
 /**
+ * Adds entries to one of the schema's entities for this conversation alone. `entries` is a JSON
+ * list, as in a schema, or CSV.
+ */
+enum turnstate_status turnstate_conversation_add_entities(struct turnstate_conversation *conversation,
+                                                          const char *entity,
+                                                          const char *entries);
+
+/**
  * Sets a slot from outside the dialogue, or empties it if `value` is NULL.
  */
 enum turnstate_status turnstate_conversation_set(struct turnstate_conversation *conversation,
@@ -164,6 +172,15 @@ void turnstate_conversation_free(struct turnstate_conversation *conversation);
  */
 enum turnstate_status turnstate_engine_new(const char *options_json,
                                            struct turnstate_engine **engine_out);
+
+/**
+ * Writes an engine that also knows these entries of one of the schema's entities, and shares
+ * this one's models. `entries` is a JSON list, as in a schema, or CSV.
+ */
+enum turnstate_status turnstate_engine_with_entities(const struct turnstate_engine *engine,
+                                                     const char *entity,
+                                                     const char *entries,
+                                                     struct turnstate_engine **engine_out);
 
 /**
  * Writes {"device", "domains", "runtime": {"version", "path"}}: what runs where.

@@ -16,6 +16,9 @@ use std::sync::Arc;
 /// Stands where punctuation ends a phrase, so that "north. American" is no cuisine.
 const PAUSE: char = '|';
 
+/// A one-word name of this many letters may be typed as several words: "guest house".
+const SPLIT_LETTERS: usize = 6;
+
 pub(super) struct Gazetteer {
     automaton: AhoCorasick,
     /// What each pattern stands for.
@@ -26,8 +29,16 @@ pub(super) struct Gazetteer {
 struct Target {
     entity: usize,
     value: Arc<str>,
-    /// The pattern is one word, left over from a name such as "The Place".
-    bare: bool,
+    form: Form,
+}
+
+/// What a pattern is made of, from the least to the most doubtful.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Form {
+    Phrase,
+    Word,
+    /// One word, left over from a name such as "The Place".
+    Bare,
 }
 
 impl Gazetteer {
@@ -45,9 +56,9 @@ impl Gazetteer {
                 }
                 keys.sort_unstable();
                 keys.dedup_by(|a, b| a.0 == b.0);
-                for (key, bare) in keys.into_iter().filter(|(key, _)| !key.is_empty()) {
+                for (key, form) in keys.into_iter().filter(|(key, _)| !key.is_empty()) {
                     patterns.push(key);
-                    targets.push(Target { entity: index, value: value.clone(), bare });
+                    targets.push(Target { entity: index, value: value.clone(), form });
                 }
             }
         }
@@ -75,11 +86,14 @@ impl Gazetteer {
             .automaton
             .find_overlapping_iter(&line.text)
             .filter_map(|hit| {
-                let Target { entity, value, bare } = &self.targets[hit.pattern()];
+                let Target { entity, value, form } = &self.targets[hit.pattern()];
                 let range = line.typed(hit.range())?;
                 let word = &words[words.partition_point(|word| word.range.start < range.start)];
                 // Without its article or a capital, an ordinary word is not a name.
-                if *bare && !word.capitalised && lexicon(&word.folded) {
+                let ordinary = *form == Form::Bare && !word.capitalised && lexicon(&word.folded);
+                // Short words turn up by chance across a gap: "we'd" is not "Wed".
+                let split = line.words_in(hit.range()) > 1;
+                if ordinary || (*form != Form::Phrase && split && hit.len() < SPLIT_LETTERS) {
                     return None;
                 }
                 Some(Found { range, kind: ValueType::Entity(*entity), value: value.clone() })
@@ -90,20 +104,24 @@ impl Gazetteer {
     }
 }
 
-/// The ways in which a name may appear in a reduced message, and whether each is bare.
-fn keys_of(name: &[Word]) -> Vec<(String, bool)> {
+/// The ways in which a name may appear in a reduced message, each with its form.
+fn keys_of(name: &[Word]) -> Vec<(String, Form)> {
     let mut keys = Vec::new();
     let without_article = name.split_first().filter(|(first, _)| first.folded == "the");
     for words in std::iter::once(name).chain(without_article.map(|(_, rest)| rest)) {
-        let bare = words.len() == 1 && name.len() == 2;
+        let form = match (words.len(), name.len()) {
+            (1, 1) => Form::Word,
+            (1, _) => Form::Bare,
+            _ => Form::Phrase,
+        };
         let key = reduce(words).text;
         if !key.contains(['+', '#']) {
             let letters = words.iter().filter(|word| !word.punctuation);
             let run_together: String = letters.map(|word| word.folded.as_str()).collect();
-            keys.push((singular(&run_together), bare));
+            keys.push((singular(&run_together), form));
         }
-        keys.push((key.replace(PAUSE, ""), bare));
-        keys.push((key.trim_matches(PAUSE).to_owned(), bare));
+        keys.push((key.replace(PAUSE, ""), form));
+        keys.push((key.trim_matches(PAUSE).to_owned(), form));
     }
     keys
 }

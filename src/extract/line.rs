@@ -25,6 +25,12 @@ impl Line {
         }
     }
 
+    /// How many words start inside a match.
+    pub fn words_in(&self, found: Range<usize>) -> usize {
+        let before = |byte| self.words.partition_point(|(at, _)| at.start < byte);
+        before(found.end) - before(found.start)
+    }
+
     /// The typed bytes of a match, if it starts and ends at word boundaries.
     pub fn typed(&self, found: Range<usize>) -> Option<Range<usize>> {
         let first = self.words.binary_search_by_key(&found.start, |(at, _)| at.start).ok()?;

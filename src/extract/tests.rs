@@ -66,6 +66,8 @@ fn a_match_is_the_longest_run_of_whole_words() {
         &[
             ("New York, not York", &["New York=New York", "York=York"]),
             ("Yorkshire", &[]),
+            ("the y or k key", &[]),
+            ("peter borough", &["peter borough=Peterborough"]),
             ("up north. American food", &[]),
             ("a place to eat", &[]),
             ("at the place", &["the place=The Place"]),

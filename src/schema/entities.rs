@@ -14,7 +14,14 @@ fn invalid(name: &str, why: impl std::fmt::Display) -> Error {
 pub(super) fn read(name: &str, json: &Value, folder: Option<&Path>) -> Result<Vec<Entry>> {
     match (json, json["file"].as_str(), folder) {
         (Value::Array(items), ..) => from_list(name, items),
-        (_, Some(file), Some(folder)) => parse(name, &read_text(&folder.join(file))?),
+        (_, Some(file), Some(folder)) => {
+            // An empty file is far more often a failed export than a wish for no values.
+            let entries =
+                Some(parse(name, &read_text(&folder.join(file))?)?).filter(|it| !it.is_empty());
+            entries.ok_or_else(|| {
+                invalid(name, format!("has no values in {file:?}: for none, write []"))
+            })
+        }
         (_, Some(_), None) => {
             Err(invalid(name, "names a file, so load the schema from its path, not from text"))
         }

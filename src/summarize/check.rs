@@ -1,10 +1,11 @@
 //! Checks a written summary against the belief state.
 
-use crate::State;
+use super::Subject;
 use crate::extract::Mention;
 use crate::extract::words::{self, Word};
 use crate::schema::ValueType;
-use crate::track::layout::Layout;
+use crate::{Role, State};
+use std::collections::BTreeSet;
 
 /// Slots that hold like values, so that a summary could mix them up. Each has the word stems that
 /// mark it, and the stems stand before the value unless the group is of counts.
@@ -19,41 +20,95 @@ const COUNTS: &[(&str, &[&str])] = &[
     ("stars", &["star"]),
 ];
 
-/// Whether `state` holds every value in `summary`, in the domain and the role that the sentence
-/// gives it. A value that the user corrected or never gave fails, and so does a repeated sentence.
-pub(super) fn supported(summary: &str, state: &State, layout: &Layout) -> bool {
+/// What users ask about: a word that the model writes for it, and stems that they may have used.
+const REQUESTS: [(&str, &[&str]); 10] = [
+    ("address", &["addr", "adress", "locat", "where"]),
+    ("postcode", &["post", "zip"]),
+    ("phone", &["phone", "teleph", "contact", "number"]),
+    ("fee", &["fee", "entr", "admiss", "cost", "price", "much"]),
+    ("car", &["car", "vehicle"]),
+    ("duration", &["duration", "long", "travel"]),
+    ("id", &["id", "number"]),
+    ("price", &["price", "cost", "much", "fare", "fee"]),
+    ("area", &["area", "part", "locat", "where"]),
+    ("when", &["when", "time"]),
+];
+
+pub(super) struct Review<'a> {
+    /// The sentences that passed, without their full stops.
+    pub sentences: Vec<String>,
+    /// The state's domains that those give no value of, or that a failed sentence got wrong.
+    pub missed: BTreeSet<&'a str>,
+}
+
+/// Keeps each sentence whose values one domain of the state holds, in the roles that the sentence
+/// gives them. A value that the user corrected or never gave fails, and so does a repeated
+/// sentence, or a question that the user did not ask.
+pub(super) fn review<'a>(summary: &str, subject: &Subject<'a>) -> Review<'a> {
+    let Subject { state, layout, .. } = *subject;
     let entities = (0..layout.schema.entities.len()).map(ValueType::Entity);
     let types: Vec<_> = [ValueType::Time, ValueType::Number].into_iter().chain(entities).collect();
-    let sentences: Vec<_> = summary.split(". ").map(|it| it.trim().trim_end_matches('.')).collect();
-    sentences.iter().enumerate().all(|(index, sentence)| {
+    let all: BTreeSet<_> = state.iter().map(|(domain, ..)| domain).collect();
+    let mut review = Review { sentences: Vec::new(), missed: all.clone() };
+    let (mut wrong, mut seen) = (BTreeSet::new(), BTreeSet::new());
+    for sentence in summary.split(". ").map(|it| it.trim().trim_end_matches('.')) {
         let words = words::split(sentence);
         // Every word counts as English here, so that a garbled name is not mended into a real one.
-        let mentions = layout.extractor.extract(sentence, &words, &types, None, &|_| true);
-        let outside = |word: &&Word| {
-            !mentions
+        let mut mentions = layout.extractor.extract(sentence, &words, &types, None, &|_| true);
+        let in_name = |word: &Word| {
+            mentions
                 .iter()
                 .any(|it| it.range.len() > word.range.len() && it.range.contains(&word.range.start))
         };
-        let prose: Vec<_> = words.iter().filter(outside).filter(|word| !word.punctuation).collect();
-        let named = |domain: &&str| prose.iter().any(|word| word.folded == *domain);
-        let domains: Vec<_> = layout.schema.domains().filter(named).collect();
-        let holds = |mention: &Mention| {
-            let value = mention.value.text.to_lowercase();
-            let mut slots =
-                state.iter().filter(|(domain, ..)| domains.is_empty() || domains.contains(domain));
-            domains.contains(&value.as_str())
-                || slots.any(|(_, slot, held)| {
-                    let held = held.to_string().to_lowercase();
-                    // "The college" may stand for a name that holds the word.
-                    let kind = slot == "name" && held.split(' ').any(|word| word == value);
-                    (held == value && fits(slot, mention, &prose))
-                        || (kind && value.parse::<u32>().is_err())
-                })
+        let prose: Vec<_> =
+            words.iter().filter(|word| !word.punctuation && !in_name(word)).collect();
+        let named: Vec<_> = layout
+            .schema
+            .domains()
+            .filter(|domain| prose.iter().any(|word| word.folded == *domain))
+            .collect();
+        mentions.retain(|mention| !named.contains(&&*mention.value.text));
+
+        let about = all.iter().copied().filter(|domain| named.is_empty() || named.contains(domain));
+        let holds_all = |domain: &&str| {
+            let holds = |mention| holds(state, domain, mention, &prose);
+            mentions.chunk_by(|a, b| a.range == b.range).all(|readings| readings.iter().any(holds))
         };
-        !sentences[..index].contains(sentence)
-            && mentions
-                .chunk_by(|a, b| a.range == b.range)
-                .all(|readings| readings.iter().any(holds))
+        let (holders, others): (Vec<_>, Vec<_>) = about.partition(holds_all);
+        // A sentence with no value in it reports what the user asked about.
+        let passes = match mentions.is_empty() {
+            true => !prose.is_empty() && asked(&prose, subject),
+            false => !holders.is_empty(),
+        };
+        if !passes {
+            wrong.extend(others.into_iter().filter(|_| !named.is_empty()));
+        } else if seen.insert(sentence.replace(',', "")) {
+            review.sentences.push(sentence.to_owned());
+            review.missed.retain(|domain| mentions.is_empty() || !holders.contains(domain));
+        }
+    }
+    review.missed.extend(wrong);
+    review
+}
+
+fn holds(state: &State, domain: &str, mention: &Mention, prose: &[&Word]) -> bool {
+    let value = mention.value.text.to_lowercase();
+    state.iter().filter(|(own, ..)| *own == domain).any(|(_, slot, held)| {
+        let held = held.to_string().to_lowercase();
+        // "The college" may stand for a name that holds the word.
+        let kind = slot == "name" && held.split(' ').any(|word| word == value);
+        (held == value && fits(slot, mention, prose)) || (kind && value.parse::<u32>().is_err())
+    })
+}
+
+/// Whether the user has a word for each request that a sentence makes.
+fn asked(prose: &[&Word], subject: &Subject) -> bool {
+    let mut made =
+        REQUESTS.iter().filter(|(topic, _)| prose.iter().any(|word| word.folded == *topic));
+    made.all(|(_, stems)| {
+        let said = subject.messages.iter().rev().filter(|message| message.role == Role::User);
+        let mut words = said.flat_map(|message| words::split(&message.content));
+        words.any(|word| stems.iter().any(|stem| word.folded.starts_with(stem)))
     })
 }
 
@@ -79,33 +134,49 @@ fn fits(slot: &str, mention: &Mention, prose: &[&Word]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Schema;
+    use crate::track::layout::Layout;
+    use crate::{Message, Schema};
 
     #[test]
-    fn a_summary_must_agree_with_the_state() {
+    fn a_sentence_must_agree_with_the_state() {
         let schema = Schema::from_json(include_str!("../../models/tracker/schema.json")).unwrap();
-        let layout = Layout::new(schema).unwrap();
         let state = serde_json::from_str(
             r#"{"train": {"departure": "ely", "destination": "norwich", "arrive": "09:30"},
                 "hotel": {"area": "north", "people": "2", "stay": "5"},
                 "attraction": {"name": "clare college", "area": "west"}}"#,
-        )
-        .unwrap();
-        for (summary, expected) in [
-            ("this train departs from ely and arrives in norwich at 09:30.", true),
-            ("the hotel is in the north. it is for 2 people and 5 days.", true),
-            ("the college is in the west.", true),
-            ("this train departs from norwich and arrives in ely.", false),
-            ("this train departs from ely and arrives in ely.", false),
-            ("this train leaves at 09:30.", false),
-            ("this train arrives at 09:45.", false),
-            ("this train arrives on monday.", false),
-            ("the hotel is for 5 people and 2 days.", false),
-            ("the hotel is in the west.", false),
-            ("the hotel's name is worth house.", false),
-            ("the hotel is in the north. the hotel is in the north.", false),
+        );
+        let subject = Subject {
+            state: &state.unwrap(),
+            outline: &Default::default(),
+            messages: &[Message::new(Role::User, "What is their postal code?").unwrap()],
+            layout: &Layout::new(schema).unwrap(),
+        };
+        // Each summary, how many of its sentences pass, and the domain that it gets right.
+        for (summary, passed, covered) in [
+            ("this train departs from ely and arrives in norwich at 09:30.", 1, "train"),
+            ("the hotel is in the north. it is for 2 people and 5 days.", 2, "hotel"),
+            ("the college is in the west.", 1, "attraction"),
+            ("the user asks for the postcode. the user asks for the car type.", 1, ""),
+            ("the hotel is in the north. the hotel is in the north.", 1, "hotel"),
+            ("the hotel is in the north. the hotel is for 5 people.", 1, ""),
+            ("this train departs from norwich and arrives in ely.", 0, ""),
+            ("this train departs from ely and arrives in ely.", 0, ""),
+            ("this train leaves at 09:30.", 0, ""),
+            ("this train arrives at 09:45.", 0, ""),
+            ("this train arrives on monday.", 0, ""),
+            ("it is for 2 people in the west.", 0, ""),
+            ("the user asks for the postcode of the hotel.", 1, ""),
+            ("the hotel is in the west.", 0, ""),
+            ("the hotel's name is worth house.", 0, ""),
         ] {
-            assert_eq!(supported(summary, &state, &layout), expected, "{summary}");
+            let Review { sentences, missed } = review(summary, &subject);
+            let mut right =
+                ["attraction", "hotel", "train"].into_iter().filter(|it| !missed.contains(it));
+            assert_eq!(
+                (sentences.len(), right.next().unwrap_or("")),
+                (passed, covered),
+                "{summary}"
+            );
         }
     }
 }

@@ -25,8 +25,8 @@ pub struct Summary {
     /// The summary.
     #[serde(rename = "summary")]
     pub text: String,
-    /// It was built from the state by rule: the model does not know these slots, or it wrote a
-    /// value that the state lacks.
+    /// Some or all of it was built from the state by rule: the model does not know these slots,
+    /// or it left a domain out or got it wrong.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub plain: bool,
     /// The conversation was too long to read whole. The model read all of the state, and the
@@ -60,47 +60,46 @@ impl Summarizer {
         Ok(Self { bart: Bart::open(bundle, placement)?, vocabulary })
     }
 
+    /// The model's sentences that pass the check, then a plain one for each domain that they miss.
     pub fn summarize(&self, subject: &Subject, beams: usize) -> Result<Summary> {
-        Ok(self.write(subject, beams)?.unwrap_or_else(|| Summary {
-            text: plain::sentences(subject.state, subject.outline),
-            plain: true,
-            reduced: false,
-        }))
-    }
-
-    /// The model's best summary that passes the check, if any does.
-    fn write(&self, subject: &Subject, beams: usize) -> Result<Option<Summary>> {
-        let Subject { state, outline, messages, layout } = *subject;
+        let Subject { state, outline, messages, .. } = *subject;
+        if state.is_empty() {
+            return Ok(Summary { text: plain::NOTHING.to_owned(), plain: true, reduced: false });
+        }
         let settings = &self.bart.settings;
         let known = |(domain, slot, _): (&str, &str, _)| {
             settings.slots.get(domain).is_some_and(|slots| slots.iter().any(|name| name == slot))
         };
-        if state.is_empty() || !state.iter().all(known) {
-            return Ok(None);
-        }
-        let limit = settings.source_tokens;
-        let Some(source) = source::source(&self.vocabulary, limit, state, outline, messages)?
-        else {
-            return Ok(None);
-        };
-        for beams in std::iter::once(beams).chain((beams < RETRY_BEAMS).then_some(RETRY_BEAMS)) {
-            for ids in self.bart.generate(&source.ids, self.vocabulary.id("</s>")?, beams)? {
-                let text = self.vocabulary.decode(&ids)?;
-                if !text.trim().is_empty() && check::supported(&text, state, layout) {
-                    let text = capitalise(text.trim());
-                    return Ok(Some(Summary { text, plain: false, reduced: source.reduced }));
+        let (mut best, mut reduced) = (check::review("", subject), false);
+        if state.iter().all(known)
+            && let Some(source) =
+                source::source(&self.vocabulary, settings.source_tokens, state, outline, messages)?
+        {
+            reduced = source.reduced;
+            for beams in std::iter::once(beams).chain((beams < RETRY_BEAMS).then_some(RETRY_BEAMS))
+            {
+                for ids in self.bart.generate(&source.ids, self.vocabulary.id("</s>")?, beams)? {
+                    let review = check::review(&self.vocabulary.decode(&ids)?, subject);
+                    if review.missed.len() < best.missed.len() {
+                        best = review;
+                    }
+                }
+                if best.missed.is_empty() {
+                    break;
                 }
             }
         }
-        Ok(None)
+        let missed =
+            outline.arrange(state).into_iter().filter(|(domain, _)| best.missed.contains(domain));
+        let written = best.sentences.iter().map(|sentence| capitalise(sentence) + ".");
+        let text: Vec<_> =
+            written.chain(missed.map(|(domain, slots)| plain::sentence(domain, &slots))).collect();
+        Ok(Summary { text: text.join(" "), plain: !best.missed.is_empty(), reduced })
     }
 }
 
-/// The model writes in lower case, so each sentence gets its capital here.
-fn capitalise(text: &str) -> String {
-    let sentence = |sentence: &str| {
-        let mut letters = sentence.chars();
-        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect::<String>()
-    };
-    text.split_inclusive(". ").map(sentence).collect()
+/// The model writes in lower case.
+fn capitalise(sentence: &str) -> String {
+    let mut letters = sentence.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }

@@ -1,13 +1,11 @@
 //! Sentences built straight from the belief state, for when the model cannot be trusted.
 
-use super::source::Outline;
 use crate::track::layout::spoken;
-use crate::{DONTCARE, SlotValue, State};
+use crate::{DONTCARE, SlotValue};
 
-pub(super) fn sentences(state: &State, outline: &Outline) -> String {
-    if state.is_empty() {
-        return "The user has not asked for anything specific.".to_owned();
-    }
+pub(super) const NOTHING: &str = "The user has not asked for anything specific.";
+
+pub(super) fn sentence(domain: &str, slots: &[(&str, &SlotValue)]) -> String {
     let clause = |&(slot, value): &(&str, &SlotValue)| match (spoken(slot), value.as_slice()) {
         (slot, [only]) if only == DONTCARE => format!("{slot}: no preference"),
         (slot, [rest @ .., last]) if !rest.is_empty() => {
@@ -15,9 +13,6 @@ pub(super) fn sentences(state: &State, outline: &Outline) -> String {
         }
         (slot, _) => format!("{slot}: {value}"),
     };
-    let sentence = |(domain, slots): (&str, Vec<_>)| {
-        let clauses: Vec<_> = slots.iter().map(clause).collect();
-        format!("For the {}, the user wants {}.", spoken(domain), clauses.join("; "))
-    };
-    outline.arrange(state).into_iter().map(sentence).collect::<Vec<_>>().join(" ")
+    let clauses: Vec<_> = slots.iter().map(clause).collect();
+    format!("For the {}, the user wants {}.", spoken(domain), clauses.join("; "))
 }

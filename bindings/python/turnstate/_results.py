@@ -51,7 +51,7 @@ class Summary:
 
     text: str
     plain: bool
-    """It was built from the state by rule, not written by the model."""
+    """Some or all of it was built from the state by rule, not written by the model."""
     reduced: bool
     """The conversation was too long for the model to read whole."""
 
