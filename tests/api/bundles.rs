@@ -1,0 +1,80 @@
+use crate::{ENGINE, assert_fails, play, repository, talk};
+use std::fs;
+use tempfile::TempDir;
+use turnstate::{Device, Engine};
+
+fn copy(bundle: &str) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for file in fs::read_dir(repository(bundle)).unwrap().flatten() {
+        fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
+    }
+    folder
+}
+
+#[test]
+fn the_folders_pass_their_hashes_and_equal_the_embedded_models() {
+    let builder = Engine::builder().model(repository("models/tracker"));
+    let engine = builder.summarizer(repository("models/summarizer")).threads(2).build().unwrap();
+    let lines = ["I need a train from Ely to Norwich on Monday."];
+    let (mut loaded, mut embedded) = (engine.conversation(), ENGINE.conversation());
+    assert_eq!(play(&mut loaded, &lines), play(&mut embedded, &lines));
+    assert_eq!(loaded.summary().unwrap(), embedded.summary().unwrap());
+}
+
+#[test]
+fn a_damaged_file_is_named() {
+    let folder = copy("models/tracker");
+    let open = || Engine::builder().model(folder.path()).build();
+    for name in
+        ["manifest.json", "schema.json", "tokenizer.json", "tracker.onnx", "tracker.weights"]
+    {
+        let path = folder.path().join(name);
+        let sound = fs::read(&path).unwrap();
+        let mut flipped = sound.clone();
+        flipped[0] ^= 1;
+        for bytes in [&flipped, &sound[..sound.len() / 2]] {
+            fs::write(&path, bytes).unwrap();
+            assert_fails(open(), &[name, "damaged", "again"]);
+        }
+        fs::remove_file(&path).unwrap();
+        assert_fails(open(), &["cannot read", name]);
+        fs::write(&path, sound).unwrap();
+    }
+}
+
+#[test]
+fn a_manifest_is_checked_before_it_is_trusted() {
+    let folder = copy("models/tracker");
+    let path = folder.path().join("manifest.json");
+    let manifest = fs::read_to_string(&path).unwrap();
+    let cases: [(_, _, &[&str]); 5] = [
+        ("\"format\": 1", "\"format\": 2, \"novelty\": 1", &["format 2", "upgrade"]),
+        ("slot-head", "bart", &["not a tracker"]),
+        ("\"window\": 128", "\"window\": 0", &["size of 0"]),
+        ("\"width\": 256", "\"width\": 255", &["graph"]),
+        ("\"tracker.weights\"", "\"../tracker.weights\"", &["does not list"]),
+    ];
+    for (from, to, words) in cases {
+        fs::write(&path, manifest.replace(from, to)).unwrap();
+        assert_fails(Engine::builder().model(folder.path()).build(), words);
+    }
+}
+
+#[test]
+fn the_summariser_loads_on_first_use() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::copy(repository("models/summarizer/manifest.json"), folder.path().join("manifest.json"))
+        .unwrap();
+    let engine = Engine::builder().summarizer(folder.path()).build().unwrap();
+    let chat = talk(&engine, &["I need a cheap restaurant."]);
+    assert!(!chat.state().is_empty());
+    assert_fails(chat.summary(), &["cannot read", "tokenizer.json"]);
+}
+
+#[test]
+fn only_auto_falls_back_to_the_cpu() {
+    let on = |device| Engine::builder().device(device).build();
+    assert_fails(on(Device::Cuda), &["cannot use cuda", "cpu"]);
+    assert_fails(on(Device::TensorRt), &["cannot use tensorrt", "cpu"]);
+    assert_eq!(on(Device::Auto).unwrap().device(), Device::Cpu);
+}
