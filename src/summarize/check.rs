@@ -70,21 +70,39 @@ pub(super) fn review<'a>(summary: &str, subject: &Subject<'a>) -> Review<'a> {
         mentions.retain(|mention| !named.contains(&&*mention.value.text));
 
         let about = all.iter().copied().filter(|domain| named.is_empty() || named.contains(domain));
+        let features: Vec<_> = (layout.schema.slots.iter())
+            .filter(|slot| slot.types.contains(&ValueType::Boolean))
+            .filter_map(|slot| {
+                Some((&*slot.name, prose.iter().position(|word| word.folded == slot.name)?))
+            })
+            .collect();
+        let has_values = !mentions.is_empty() || !features.is_empty();
         let holds_all = |domain: &&str| {
+            let has = |&(slot, at): &(&str, usize)| {
+                let denied = prose[..at]
+                    .iter()
+                    .any(|word| ["no", "not", "without"].contains(&&*word.folded));
+                state
+                    .get(domain, slot)
+                    .is_some_and(|held| held.as_slice() == [if denied { "no" } else { "yes" }])
+            };
             let holds = |mention| holds(state, domain, mention, &prose);
-            mentions.chunk_by(|a, b| a.range == b.range).all(|readings| readings.iter().any(holds))
+            features.iter().all(has)
+                && mentions
+                    .chunk_by(|a, b| a.range == b.range)
+                    .all(|readings| readings.iter().any(holds))
         };
         let (holders, others): (Vec<_>, Vec<_>) = about.partition(holds_all);
         // A sentence with no value in it reports what the user asked about.
-        let passes = match mentions.is_empty() {
-            true => !prose.is_empty() && asked(&prose, subject),
-            false => !holders.is_empty(),
+        let passes = match has_values {
+            true => !holders.is_empty(),
+            false => !prose.is_empty() && asked(&prose, subject),
         };
         if !passes {
             wrong.extend(others.into_iter().filter(|_| !named.is_empty()));
         } else if seen.insert(sentence.replace(',', "")) {
             review.sentences.push(sentence.to_owned());
-            review.missed.retain(|domain| mentions.is_empty() || !holders.contains(domain));
+            review.missed.retain(|domain| !has_values || !holders.contains(domain));
         }
     }
     review.missed.extend(wrong);
@@ -142,7 +160,7 @@ mod tests {
         let schema = Schema::from_json(include_str!("../../models/tracker/schema.json")).unwrap();
         let state = serde_json::from_str(
             r#"{"train": {"departure": "ely", "destination": "norwich", "arrive": "09:30"},
-                "hotel": {"area": "north", "people": "2", "stay": "5"},
+                "hotel": {"area": "north", "people": "2", "stay": "5", "parking": "yes"},
                 "attraction": {"name": "clare college", "area": "west"}}"#,
         );
         let subject = Subject {
@@ -166,6 +184,9 @@ mod tests {
             ("this train arrives on monday.", 0, ""),
             ("it is for 2 people in the west.", 0, ""),
             ("the user asks for the postcode of the hotel.", 1, ""),
+            ("the hotel has parking.", 1, "hotel"),
+            ("the hotel has no parking.", 0, ""),
+            ("the hotel is in the north, with parking and internet.", 0, ""),
             ("the hotel is in the west.", 0, ""),
             ("the hotel's name is worth house.", 0, ""),
         ] {
