@@ -56,7 +56,7 @@ def train(
         model.load_state_dict(state["model"])
         optimizer.load_state_dict(state["optimizer"])
         start = state["step"]
-    # bfloat16 is about four times as fast where the processor has it, and slower elsewhere.
+    # bfloat16 is faster only where the processor has instructions for it.
     half = torch.cpu._is_avx512_bf16_supported()
     torch.set_flush_denormal(True)
     saved, recent = time.monotonic(), list[float]()
