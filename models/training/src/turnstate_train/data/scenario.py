@@ -30,6 +30,8 @@ class Field:
     description: str
     nouns: list[str]
     phrases: list[str]
+    implied: dict[str, list[str]]
+    """Remarks that give a boolean each value without naming it."""
     questions: list[str]
     entries: Entries
     as_text: bool = False
@@ -40,6 +42,7 @@ class Field:
         kind, description, nouns, phrases, questions = (part.strip() for part in spec.split("|"))
         kind, _, bounds = kind.partition(":")
         low, _, high = bounds.partition("-")
+        forms = phrases.split(";")
         return cls(
             domain=domain,
             name=name,
@@ -48,7 +51,11 @@ class Field:
             multiple=kind.startswith("+"),
             description=description,
             nouns=nouns.split(";"),
-            phrases=phrases.split(";"),
+            phrases=[form for form in forms if form[0] not in "+-"],
+            implied={
+                value: [form[1:] for form in forms if form[0] == sign]
+                for value, sign in (("yes", "+"), ("no", "-"))
+            },
             questions=questions.split(";"),
             entries=[entry for part in kind.lstrip("+").split() for entry in lists.get(part, ())],
         )
@@ -70,7 +77,7 @@ class Field:
         if self.kind == "boolean":
             return Value(rng.choice(("yes", "yes", "no")), rng.choice(self.phrases).lstrip("<"))
         if self.kind in ("number", "party"):
-            count = str(rng.randint(*self.bounds or (1, 8)))
+            count = str(rng.randint(*self.bounds or (1, rng.choice((3, 8)))))
             return Value(count, VALUE + typist.number(count, rng) + END)
         if self.kind == "time":
             minute = rng.choice((0, 0, 0, 30, 30, 15, 45, rng.randrange(0, 60, 5)))
@@ -225,10 +232,13 @@ class Library:
             return Scenario.parse(name, domain, self.lists | lists)
 
         def made_up() -> Entries:
+            def word() -> str:
+                return rng.choice(nouns) if rng.random() < 0.5 else wording.made_up_word(rng).lower()
+
             def value() -> str:
-                return (
-                    next(words["<N>"]) if rng.random() < 0.4 else wording.made_up_word(rng).lower()
-                )
+                return rng.choice((" ", " and ")).join(word() for _ in range(rng.choice((1, 1, 2))))
+
+            nouns = [next(words["<N>"]) for _ in range(8)]
 
             return [
                 [value(), value()][: rng.choice((1, 1, 1, 2))] for _ in range(rng.randint(5, 8))

@@ -76,11 +76,20 @@ class Speaker:
         if (
             field.kind == "party"
             and f"party_{value.canonical}" in wording.PHRASES
-            and self.chance(0.4)
+            and self.chance(0.55)
         ):
-            return "for " + self.say(f"party_{value.canonical}")
+            return f"for {self.party(value)}"
         form = form or self.rng.choice(field.phrases)
         return value.typed if form == "#" else form.lstrip("<=, ").format(value.typed)
+
+    def party(self, count: Value) -> str:
+        """Says who is coming, and not how many."""
+        a, b = self.rng.sample(wording.PHRASES["companion"], 2)
+        return self.say(f"party_{count.canonical}", a=a, b=b, s=self.say("companions"))
+
+    def implied(self, field: Field, value: Value, share: float) -> str | None:
+        remarks = field.implied[value.canonical]
+        return self.rng.choice(remarks) if remarks and self.chance(share) else None
 
     def words(self, field: Field, value: Value) -> dict[str, str]:
         return {"v": value.typed, "p": self.phrase(field, value), "n": self.rng.choice(field.nouns)}
@@ -120,7 +129,8 @@ class Speaker:
         value = self.choose(field)
         if field.kind == "boolean":
             kind = "quality" if field.phrases[0].startswith("<") else "feature"
-            return self.say(f"{kind}_{value.canonical}", v=value.typed)
+            named = self.say(f"{kind}_{value.canonical}", v=value.typed)
+            return self.implied(field, value, 0.5) or named
         if field.multiple:
             return self.say("add", v=value.typed)
         if field.kind == "@person" and field.name in SELF_NAMES and self.chance(0.6):
@@ -130,10 +140,15 @@ class Speaker:
             words["p"] += " of them"
         return self.say("state", **words)
 
-    def answer(self, field: Field) -> str:
+    def answer(self, field: Field, question: str) -> str:
         value = self.choose(field)
         if field.kind == "boolean":
-            return self.say(value.canonical)
+            plain, remark = self.say(value.canonical), self.implied(field, value, 1)
+            if remark and " or " in question:
+                return remark
+            return self.rng.choice((plain, plain, f"{plain}, {remark}", remark)) if remark else plain
+        if field.kind == "party" and int(value.canonical) <= 4 and self.chance(0.35):
+            return self.party(value)
         if field.kind == "@person" and field.name in SELF_NAMES and self.chance(0.3):
             return self.say("state_person", v=value.typed)
         if not field.multiple and self.chance(0.12):
@@ -144,6 +159,20 @@ class Speaker:
                 f"{self.say('refuse', x=wrong)}, {self.say('rather', **self.words(field, value))}"
             )
         return self.say("answer", **self.words(field, value))
+
+    def route(self) -> str | None:
+        """Gives a journey's ends with no "from", if there are two to give."""
+        ends = self.ends(self.scenario.fields)
+        if not ends or any(self.state.get(end) for end in ends):
+            return None
+        start, goal = (self.choose(end).typed for end in ends)
+        rest = (self.phrase(field, self.choose(field)) for field in self.empty()[: self.rng.randrange(3)])
+        return " ".join([start, self.rng.choice(("to", "to", "to", "-", "->")), goal, *rest])
+
+    def ends(self, fields: list[Field]) -> list[Field]:
+        """The start and the goal of a journey, if `fields` has both."""
+        ends = [f for f in fields if f.kind in ("station", "cities", "accounts", "@address")]
+        return ends if len(ends) == 2 and ends[0].kind == ends[1].kind else []
 
     def pair(self) -> str:
         """Asks for two things at once, so that some slots get two values."""
@@ -204,8 +233,7 @@ class Speaker:
 
     def swap(self) -> str | None:
         """Turns a journey round, if there is one."""
-        ends = [f for f in self.filled() if f.kind in ("station", "cities", "accounts", "@address")]
-        if len(ends) != 2 or ends[0].kind != ends[1].kind:
+        if not (ends := self.ends(self.filled())):
             return None
         self.state[ends[0]], self.state[ends[1]] = self.state[ends[1]], self.state[ends[0]]
         restated = " ".join(self.phrase(field, self.state[field][0]) for field in ends)

@@ -59,6 +59,8 @@ class Script(Speaker):
             return {"messages": self.messages}
         if self.scenario.name == "taxi" and self.chance(0.6):
             self.ride()
+        elif self.chance(0.15) and (route := self.route()):
+            self.exchange("", route)
         else:
             self.exchange(
                 self.say("greeting") if self.messages or self.chance(0.15) else "",
@@ -169,7 +171,7 @@ class Script(Speaker):
                 sentences.insert(self.rng.randrange(2), answer)
             return self.exchange(asked, self.join(sentences))
         shrugs = act == "shrug" and not field.kind.startswith("@")
-        sentences = [self.shrug(field, asked=True) if shrugs else self.answer(field)]
+        sentences = [self.shrug(field, asked=True) if shrugs else self.answer(field, asked)]
         if others and self.chance(0.22):
             sentences.append(self.remark(others[0]))
         return self.exchange(asked, self.join(sentences))
@@ -228,6 +230,9 @@ class Script(Speaker):
         elif act == "undo" and len(self.last) == 1:
             del self.state[self.last[0]]
             reply = self.say("retract_last")
+        elif act == "undo" and self.chance(0.5):
+            self.state.clear()
+            reply = self.say("restart")
         elif act == "end":
             return self.exchange(
                 asked, self.say("accept" if confirms else "done"), on_task=confirms
@@ -282,7 +287,7 @@ def source(default_schema: Json) -> Source:
     library = Library(default_schema)
 
     def draw(_: int, rng: random.Random) -> Draw:
-        kind = rng.choices(("default", "written", "invented"), (30, 28, 42))[0]
+        kind = rng.choices(("default", "written", "invented"), (24, 40, 36))[0]
         schema, domains, count = default_schema, library.default, rng.choice((1, 2, 2, 3))
         if kind != "default":
             chosen = (

@@ -2,16 +2,20 @@
 
 import json
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 import torch
+from tqdm import tqdm
+from turnstate import Engine
 from turnstate._native import Featurizer, standalone_schema
 
 from turnstate_train import loop
 from turnstate_train.data import dialogues as corpus
 from turnstate_train.data import multiwoz, sgd, templated
+from turnstate_train.data.dialogues import Dialogue
+from turnstate_train.data.relabel import relabel
 from turnstate_train.data.repair import Repairer
 from turnstate_train.data.sources import Source, interleave
 from turnstate_train.tracker import base
@@ -20,10 +24,13 @@ from turnstate_train.tracker.export import ReadOut, export
 from turnstate_train.tracker.loss import loss
 from turnstate_train.tracker.model import Tracker
 
-STEPS = 12_400
+STEPS = 20_000
 BODY_RATE, HEAD_RATE = 1.5e-4, 7e-4
-OPENING, OPENING_SHARE = {"sgd": 1.0}, 1200 / STEPS
-MIXTURE = {"multiwoz": 0.4, "sgd": 0.35, "templated": 0.25}
+Mixture = tuple[float, dict[str, float]]
+"""A share of all the steps, and each source's share of those."""
+FIRST_STAGE = [(0.06, {"sgd": 1.0}), (0.56, {"multiwoz": 0.4, "sgd": 0.35, "templated": 0.25})]
+SECOND_STAGE = [(0.38, {"multiwoz": 0.46, "sgd": 0.2, "templated": 0.34})]
+SECOND_PACE = 0.7
 DECAY_SHARE = 0.6
 TEXT_STEPS = 3
 """Descriptions get gradients on one step in this many, which saves a tenth of the time."""
@@ -75,33 +82,37 @@ def train(
 def run(
     data: Path, schema_path: Path, base_model: str | None, work: Path, out: Path, steps: int | None
 ) -> None:
-    """Trains, or goes on training, in `work`, and writes the bundle to `out`."""
+    """Trains, or goes on training, in `work`, and writes the bundle to `out`.
+
+    The first stage learns MultiWOZ's labels as the rules repair them. Its result then mends
+    those labels for the second.
+    """
     steps = steps or STEPS
     torch.manual_seed(0)
     model, tokenizer = base.pretrained(base_model or base.BASE)
     schema_text = standalone_schema(schema_path)
-    schema, featurizer = (
-        json.loads(schema_text),
-        Featurizer(tokenizer, model.config.window, schema_text),
-    )
-    repaired = list(
-        map(Repairer(featurizer, schema), corpus.read(data / "multiwoz/train.jsonl.gz"))
-    )
-    sources = {
-        "multiwoz": multiwoz.source(repaired, schema, featurizer),
-        "sgd": sgd.source(data / "sgd", featurizer),
-        "templated": templated.source(schema),
-    }
-    opening = round(steps * OPENING_SHARE)
-    batch = batches(
-        featurizer, sources, interleave([(opening, OPENING), (steps - opening, MIXTURE)])
-    )
-    train(
-        model,
-        tokenizer,
-        batch,
-        loop.Schedule(steps, round(steps * DECAY_SHARE)),
-        work / "tracker.pt",
-    )
-    export(model, tokenizer, schema_text, calibration(batch, steps), out, READ_OUT)
+    schema = json.loads(schema_text)
+    featurizer = Featurizer(tokenizer, model.config.window, schema_text)
+    others = {"sgd": sgd.source(data / "sgd", featurizer), "templated": templated.source(schema)}
+
+    def stage(
+        name: str, labelled: list[Dialogue], mixtures: Sequence[Mixture], pace: float, folder: Path
+    ) -> None:
+        sources = others | {"multiwoz": multiwoz.source(labelled, schema, featurizer)}
+        plan = interleave([(round(steps * share), mixture) for share, mixture in mixtures])
+        batch = batches(featurizer, sources, plan)
+        schedule = loop.Schedule(len(plan), round(len(plan) * DECAY_SHARE))
+        train(model, tokenizer, batch, schedule, work / f"{name}.pt", pace)
+        export(model, tokenizer, schema_text, calibration(batch, len(plan)), folder, READ_OUT)
+
+    relabelled = work / "relabelled.jsonl"
+    if not relabelled.exists():
+        original = corpus.read(data / "multiwoz/train.jsonl.gz")
+        repaired = list(map(Repairer(featurizer, schema), original))
+        stage("teacher", repaired, FIRST_STAGE, 1.0, work / "teacher")
+        teacher = Engine(model=work / "teacher")
+        pairs = tqdm(list(zip(repaired, original, strict=True)), "relabelling", mininterval=5)
+        corpus.write(relabelled, [relabel(teacher, *pair) for pair in pairs])
+    model.load_state_dict(torch.load(work / "teacher.pt")["model"])
+    stage("student", corpus.read(relabelled), SECOND_STAGE, SECOND_PACE, out)
     export(model, tokenizer, schema_text, None, work / "tracker-float32", READ_OUT)
