@@ -11,6 +11,7 @@ use std::sync::Arc;
 const FORMAT: u64 = 1;
 const MANIFEST: &str = "manifest.json";
 
+pub(crate) type Settings = serde_json::Map<String, serde_json::Value>;
 type Embedded = &'static [(&'static str, &'static [u8])];
 
 #[cfg(any(feature = "embedded-tracker", feature = "embedded-summarizer"))]
@@ -51,7 +52,7 @@ struct Manifest {
     #[serde(rename = "format")]
     _format: u64,
     kind: String,
-    settings: serde_json::Value,
+    settings: Settings,
     /// The weight files of each graph.
     weights: IndexMap<String, Vec<String>>,
     /// The BLAKE3 hash of each file.
@@ -66,6 +67,8 @@ enum Store {
 pub(crate) struct Bundle {
     store: Store,
     manifest: Manifest,
+    /// Whether the caller changed its settings.
+    adjusted: bool,
 }
 
 impl Store {
@@ -100,15 +103,15 @@ impl std::fmt::Display for Store {
 impl Bundle {
     /// The tracker in `folder`, or the embedded one.
     pub fn tracker(folder: Option<&Path>) -> Result<Self> {
-        Self::open(folder, TRACKER, "tracker", "slot-head")
+        Self::open(folder, TRACKER, "tracker", &["slot-head", "next-word"])
     }
 
     /// The summariser in `folder`, or the embedded one. Only its manifest is read.
     pub fn summarizer(folder: Option<&Path>) -> Result<Self> {
-        Self::open(folder, SUMMARIZER, "summarizer", "bart")
+        Self::open(folder, SUMMARIZER, "summarizer", &["bart"])
     }
 
-    fn open(folder: Option<&Path>, embedded: Embedded, role: &str, kind: &str) -> Result<Self> {
+    fn open(folder: Option<&Path>, embedded: Embedded, role: &str, kinds: &[&str]) -> Result<Self> {
         let store = match folder {
             // Files are read on first use, by when the process may be in another folder.
             Some(folder) => Store::Folder(std::path::absolute(folder).map_err(Error::io(folder))?),
@@ -130,24 +133,42 @@ impl Bundle {
             )));
         }
         let manifest = Manifest::deserialize(json).map_err(invalid)?;
-        if manifest.kind != kind {
+        if !kinds.contains(&&*manifest.kind) {
             return Err(Error::Bundle(format!(
-                "{store} is a {:?} model, which is not a {role}: give a {kind:?} bundle",
-                manifest.kind
+                "{store} is a {:?} model, which is not a {role}: give a bundle of kind {}",
+                manifest.kind,
+                kinds.join(" or ")
             )));
         }
-        Ok(Self { store, manifest })
+        Ok(Self { store, manifest, adjusted: false })
+    }
+
+    pub fn kind(&self) -> &str {
+        &self.manifest.kind
+    }
+
+    /// Puts the caller's settings in place of the manifest's.
+    pub fn adjusted(mut self, settings: &Settings) -> Self {
+        self.adjusted = !settings.is_empty();
+        self.manifest.settings.extend(settings.clone());
+        self
     }
 
     pub fn settings<T: DeserializeOwned>(&self) -> Result<T> {
-        T::deserialize(&self.manifest.settings)
-            .map_err(|why| self.store.damaged(format!("its settings are not valid ({why})")))
+        T::deserialize(&self.manifest.settings).map_err(|why| self.invalid_settings(why))
+    }
+
+    pub fn invalid_settings(&self, why: impl std::fmt::Display) -> Error {
+        match self.adjusted {
+            true => Error::Input(format!("bad settings for {}: {why}", self.store)),
+            false => self.store.damaged(format!("its settings are not valid ({why})")),
+        }
     }
 
     /// Refuses settings that would size a buffer at nothing, or at far more than any model needs.
     pub fn check_sizes(&self, sizes: &[usize]) -> Result<()> {
         match sizes.iter().find(|size| !(1..=1 << 18).contains(*size)) {
-            Some(size) => Err(self.store.damaged(format!("its settings give a size of {size}"))),
+            Some(size) => Err(self.invalid_settings(format!("they give a size of {size}"))),
             None => Ok(()),
         }
     }

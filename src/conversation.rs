@@ -47,11 +47,10 @@ impl Conversation {
         let index = self.messages.len();
         self.messages.push(Message::new(Role::User, text)?);
         let mut memory = self.memory.clone();
-        let decisions =
-            (self.core.tracker.turn(&mut memory, &self.focus, &self.messages, self.today))
-                .inspect_err(|_| self.messages.truncate(index))?;
+        let turn = (self.core.tracker.turn(&mut memory, &self.focus, &self.messages, self.today))
+            .inspect_err(|_| self.messages.truncate(index))?;
         let (before, after) = (&self.memory.belief, &memory.belief);
-        let update = Update::new(self.schema(), before, after, &decisions, &self.messages);
+        let update = Update::new(self.schema(), before, after, turn, &self.messages);
         for domain in update.changes.iter().map(|c| &c.domain).chain(update.requested.keys()) {
             self.outline.note(index, domain);
         }
@@ -132,6 +131,8 @@ impl Conversation {
         let mut memory = self.core.tracker.memory();
         memory.belief = std::mem::take(&mut self.memory.belief);
         memory.belief.held.retain(|&slot, _| schema.slots[slot].domain != closed);
+        memory.belief.unlisted.retain(|(own, _), _| own != domain);
+        memory.belief.written.clear();
         memory.belief.intents.remove(&closed);
         memory.belief.candidates.clear();
         memory.unread = self.messages.len();

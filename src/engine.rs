@@ -1,4 +1,4 @@
-use crate::bundle::Bundle;
+use crate::bundle::{Bundle, Settings};
 use crate::runtime::Placement;
 use crate::summarize::Summarizer;
 use crate::track::{Focus, Tracker};
@@ -33,12 +33,19 @@ pub struct EngineBuilder {
     pub(crate) device: Device,
     pub(crate) threads: Option<usize>,
     pub(crate) beams: Option<usize>,
+    pub(crate) settings: Settings,
 }
 
 impl EngineBuilder {
     /// The folder of a tracker bundle, in place of the embedded one.
     pub fn model(self, folder: impl Into<PathBuf>) -> Self {
         Self { model: Some(folder.into()), ..self }
+    }
+
+    /// A setting of the tracker bundle, in place of its manifest's. `docs/bundles.md` lists them.
+    pub fn setting(mut self, name: &str, value: impl Into<serde_json::Value>) -> Self {
+        self.settings.insert(name.to_owned(), value.into());
+        self
     }
 
     /// The folder of a summariser bundle, in place of the embedded one.
@@ -75,7 +82,7 @@ impl EngineBuilder {
     pub fn build(self) -> Result<Engine> {
         let threads = count("the number of threads", self.threads, limits::THREADS)?;
         let beams = count("the number of beams", self.beams, limits::BEAMS)?;
-        let bundle = Bundle::tracker(self.model.as_deref())?;
+        let bundle = Bundle::tracker(self.model.as_deref())?.adjusted(&self.settings);
         let summarizer_bundle = self
             .summarizer
             .as_deref()
@@ -150,6 +157,12 @@ impl Engine {
     /// What it tracks.
     pub fn schema(&self) -> &Schema {
         &self.focus.layout.schema
+    }
+
+    /// The values that the tracker can give a slot though nobody names them, such as `yes`.
+    pub fn implied_values(&self, domain: &str, slot: &str) -> Vec<&str> {
+        let slot = self.schema().slot(domain, slot);
+        slot.map_or(Vec::new(), |slot| self.core.tracker.implied_values(&self.focus, slot))
     }
 
     /// Where the tracker runs. This is never [`Device::Auto`].

@@ -13,6 +13,7 @@ pub mod metrics;
 mod options;
 mod prompt;
 mod runtime;
+mod sampling;
 mod schema;
 mod summarize;
 mod track;

@@ -2,7 +2,7 @@
 
 use crate::schema::Schema;
 use crate::track::belief::{Belief, Outcome};
-use crate::track::{Decision, Vector};
+use crate::track::{Turn, Vector};
 use crate::{Message, SlotValue};
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -24,6 +24,10 @@ pub struct Update {
     /// One-value slots for which the message gave several values. The state holds the likeliest.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub conflicts: Vec<Conflict>,
+    /// The values that extraction put before the model, for telling its misses from the model's.
+    /// A model that writes the state as text has none. They are not part of the JSON.
+    #[serde(skip)]
+    pub candidates: Option<Vec<String>>,
 }
 
 /// A slot's new value.
@@ -76,10 +80,10 @@ impl Update {
         schema: &Schema,
         before: &Belief<Vector>,
         after: &Belief<Vector>,
-        decisions: &[Decision],
+        Turn { decisions, candidates }: Turn,
         messages: &[Message],
     ) -> Self {
-        let mut update = Self::default();
+        let mut update = Self { candidates, ..Self::default() };
         let names = |slot: usize| {
             let slot = &schema.slots[slot];
             (schema.domains[slot.domain].name.clone(), slot.name.clone())
@@ -89,8 +93,9 @@ impl Update {
             lists.entry(domain).or_default().push(slot);
         };
         let (mut changed, mut requested) = (BTreeMap::new(), BTreeSet::new());
+        let mut unlisted = BTreeMap::new();
         let mut wanted = BTreeMap::<_, Vec<_>>::new();
-        for decision in decisions {
+        for decision in &decisions {
             match &decision.outcome {
                 Outcome::Nothing | Outcome::Intent(_, None) => {}
                 Outcome::Intent(domain, Some(intent)) => {
@@ -98,6 +103,9 @@ impl Update {
                     update
                         .intents
                         .insert(domain.name.clone(), domain.intents[*intent].name.clone());
+                }
+                Outcome::Unlisted(name, _) => {
+                    unlisted.insert(name, (decision.confidence, decision.source.as_ref()));
                 }
                 Outcome::Request(slot) => _ = requested.insert(*slot),
                 Outcome::Want(slot, value) => {
@@ -116,9 +124,14 @@ impl Update {
                 }
             }
         }
-        for (index, (confidence, source)) in changed {
-            let (value, previous) = (after.value(schema, index), before.value(schema, index));
-            let (domain, slot) = names(index);
+        let listed = changed.into_iter().map(|(index, how)| {
+            (names(index), [after, before].map(|belief| belief.value(schema, index)), how)
+        });
+        let unlisted = unlisted.into_iter().map(|(name, how)| {
+            let held = |belief: &Belief<_>| belief.unlisted.get(name).cloned().map(SlotValue::One);
+            (name.clone(), [after, before].map(held), how)
+        });
+        for ((domain, slot), [value, previous], (confidence, source)) in listed.chain(unlisted) {
             let source = source.map(|at| Source {
                 message: at.message,
                 start: at.bytes.start,

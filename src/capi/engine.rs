@@ -9,6 +9,7 @@ pub struct EngineHandle(pub(super) Engine);
 ///
 ///   "model", "summarizer"  bundle folders, in place of the embedded models
 ///   "schema"               the path of a schema file, or the schema itself
+///   "settings"             an object of settings, in place of those in the tracker's manifest
 ///   "runtime"              the path of the ONNX Runtime library
 ///   "device"               "cpu", "cuda", "tensorrt" or "auto"
 ///   "threads", "beams"     threads for each call, and the summariser's beam width

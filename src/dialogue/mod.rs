@@ -1,5 +1,6 @@
 //! Stored dialogues: messages, belief states, and the JSONL files that hold them.
 
+mod import;
 mod message;
 mod reader;
 mod state;

@@ -1,10 +1,12 @@
 //! Finds candidate values in a message: entities by gazetteer, built-in types by pattern.
 
+pub(crate) mod cues;
 mod dates;
 mod digits;
 mod gazetteer;
 mod line;
 mod numbers;
+pub(crate) mod open;
 mod spelling;
 #[cfg(test)]
 mod tests;
@@ -28,6 +30,14 @@ pub(crate) type Lexicon<'a> = &'a dyn Fn(&str) -> bool;
 pub(crate) struct Value {
     pub text: Arc<str>,
     pub types: Arc<[ValueType]>,
+}
+
+impl Value {
+    /// What a sub-prompt repeats of it. A date is repeated as `said`, so that a reference date
+    /// cannot change a decision.
+    pub fn prompted<'a>(&'a self, said: &'a str) -> &'a str {
+        if self.types.contains(&ValueType::Date) { said } else { &self.text }
+    }
 }
 
 /// One reading of a stretch of text. "At 7" has three: 7, 07:00 and 19:00.
@@ -59,12 +69,19 @@ impl Found {
 pub(crate) struct Extractor {
     /// The schema's, then one for each addition at run time.
     gazetteers: Vec<Arc<Gazetteer>>,
+    /// The entities that are regular expressions.
+    patterns: Arc<[(ValueType, regex::Regex)]>,
 }
 
 impl Extractor {
     pub fn new(schema: &Schema) -> Result<Self> {
         let entities = schema.entities.iter().map(|entity| &entity.entries[..]).enumerate();
-        Ok(Self { gazetteers: vec![Gazetteer::new(entities)?.into()] })
+        let patterns = (schema.entities.iter().enumerate())
+            .filter_map(|(index, it)| Some((ValueType::Entity(index), it.pattern.clone()?)));
+        Ok(Self {
+            gazetteers: vec![Gazetteer::new(entities)?.into()],
+            patterns: patterns.collect(),
+        })
     }
 
     pub fn add(&mut self, entity: usize, entries: &[Entry]) -> Result<()> {
@@ -88,7 +105,19 @@ impl Extractor {
         // An entity whose values are numbers is found as numbers are, in words as well as digits.
         let mut names: Vec<_> =
             self.gazetteers.iter().flat_map(|it| it.find(words, lexicon)).collect();
-        names.retain(|name| wants(name.kind) && !is_count(&text[name.range.clone()], &name.value));
+        for (kind, pattern) in self.patterns.iter() {
+            let found = pattern.find_iter(text).filter(|it| words::spans_whole(words, it.range()));
+            names.extend(found.map(|it| Found {
+                range: it.range(),
+                kind: *kind,
+                value: it.as_str().into(),
+            }));
+        }
+        let listed = |kind| !self.patterns.iter().any(|(own, _)| *own == kind);
+        names.retain(|name| {
+            wants(name.kind)
+                && !(listed(name.kind) && is_count(&text[name.range.clone()], &name.value))
+        });
         let mut typed: Vec<Found> = times::times(&line).collect();
         if wants(ValueType::Date) || has_digits {
             typed.extend(dates::dates(&line, text, today));

@@ -46,6 +46,13 @@ pub(crate) fn split(text: &str) -> Vec<Word> {
     words
 }
 
+/// Whether `bytes` starts where one of `words` does, and ends where one does.
+pub(crate) fn spans_whole(words: &[Word], bytes: Range<usize>) -> bool {
+    !bytes.is_empty()
+        && words.binary_search_by_key(&bytes.start, |word| word.range.start).is_ok()
+        && words.binary_search_by_key(&bytes.end, |word| word.range.end).is_ok()
+}
+
 fn is_invisible(c: char) -> bool {
     matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}')
         || matches!(c, '\u{2060}'..='\u{2069}' | '\u{feff}')

@@ -2,14 +2,18 @@
 
 mod calibration;
 mod porter;
+mod report;
 mod rouge;
 mod spelling;
 mod states;
+mod trial;
 
 pub use calibration::Calibration;
+pub use report::{Miss, Report};
 pub use rouge::Rouge;
 pub use spelling::spelling;
-pub use states::{Mistake, StateScore, agrees};
+pub use states::{Difference, Mistake, StateScore, agrees};
+pub use trial::Trial;
 
 fn percent(part: f64, whole: usize) -> f64 {
     100.0 * part / whole.max(1) as f64

@@ -26,6 +26,26 @@ pub enum Mistake {
     Wrong,
 }
 
+impl std::fmt::Display for Mistake {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// A slot whose prediction does not match its label.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Difference {
+    /// The slot's domain.
+    pub domain: String,
+    /// The slot's name.
+    pub slot: String,
+    /// Its label.
+    pub gold: Option<SlotValue>,
+    /// Its prediction.
+    pub predicted: Option<SlotValue>,
+}
+
 /// A running score over turns.
 #[derive(Clone, Debug, Default)]
 pub struct StateScore {
@@ -58,12 +78,12 @@ impl StateScore {
         Self { no_booking, no_domain, ..Self::default() }
     }
 
-    /// Scores one turn.
-    pub fn add(&mut self, gold: &State, predicted: &State) {
+    /// Scores one turn, and returns what is wrong in it.
+    pub fn add(&mut self, gold: &State, predicted: &State) -> Vec<Difference> {
         let (gold, predicted) = (self.scored(gold), self.scored(predicted));
-        let mut all_right = true;
-        for (key, (slot, _)) in gold.iter().chain(&predicted).collect::<BTreeMap<_, _>>() {
-            let [gold, predicted] = [&gold, &predicted].map(|side| side.get(key).map(|it| it.1));
+        let mut differences = Vec::new();
+        for (key, &(domain, slot, _)) in predicted.iter().chain(&gold).collect::<BTreeMap<_, _>>() {
+            let [gold, predicted] = [&gold, &predicted].map(|side| side.get(key).map(|it| it.2));
             let mistake = match (gold, predicted) {
                 _ if agrees(slot, gold, predicted) => {
                     self.right_values += 1;
@@ -73,23 +93,30 @@ impl StateScore {
                 (None, _) => Mistake::Extra,
                 _ => Mistake::Wrong,
             };
-            all_right = false;
             *self.mistakes.entry((key.clone(), mistake)).or_default() += 1;
+            let (gold, predicted) = (gold.cloned(), predicted.cloned());
+            differences.push(Difference {
+                domain: domain.into(),
+                slot: slot.into(),
+                gold,
+                predicted,
+            });
         }
         self.turns += 1;
-        self.right_turns += usize::from(all_right);
+        self.right_turns += usize::from(differences.is_empty());
         self.values += gold.len() + predicted.len();
+        differences
     }
 
-    fn scored<'a>(&self, state: &'a State) -> BTreeMap<String, (&'a str, &'a SlotValue)> {
-        let mut slots = BTreeMap::new();
-        for (domain, slot, value) in state.iter() {
-            let key = format!("{domain}-{slot}");
-            if !(self.no_booking && BOOKING.contains(&key.as_str())) {
-                slots.insert(if self.no_domain { slot.to_owned() } else { key }, (slot, value));
-            }
-        }
-        slots
+    pub(super) fn scores(&self, domain: &str, slot: &str) -> bool {
+        !(self.no_booking && BOOKING.contains(&format!("{domain}-{slot}").as_str()))
+    }
+
+    fn scored<'a>(&self, state: &'a State) -> BTreeMap<String, (&'a str, &'a str, &'a SlotValue)> {
+        let key = |domain, slot: &str| {
+            if self.no_domain { slot.into() } else { format!("{domain}-{slot}") }
+        };
+        state.iter().filter(|it| self.scores(it.0, it.1)).map(|it| (key(it.0, it.1), it)).collect()
     }
 
     /// How many turns were scored.

@@ -1,19 +1,23 @@
 //! Prompt decomposition: a turn's text and a sub-prompt for each candidate, in one sequence.
 
 mod chunks;
-mod mask;
+mod pack;
 #[cfg(test)]
 mod tests;
 mod vocabulary;
+mod window;
 
-pub(crate) use mask::{HIDDEN, Window};
+pub(crate) use pack::{Pack, Stretch, SubPrompt};
 pub(crate) use vocabulary::Vocabulary;
+pub(crate) use window::{HIDDEN, Window};
 
-use crate::extract::{Mention, Value, words};
-use crate::schema::ValueType;
+use crate::extract::{Mention, words};
 use crate::{Message, Result, Role};
+use pack::Segment;
 use std::ops::Range;
 
+/// The most text tokens in a pack: both speakers' words, and the tags around them.
+pub(crate) const TEXT_TOKENS: usize = 2 * chunks::TOKENS + 16;
 /// Tokens of a value that its sub-prompt repeats.
 const VALUE_TOKENS: usize = 3;
 /// Tokens kept of one word, so that a pasted URL or hash cannot fill a pass.
@@ -25,48 +29,6 @@ const DESCRIPTION_PASS: usize = 96;
 /// Readings kept of one stretch of text, when many entries share a synonym.
 const READINGS: usize = 8;
 
-/// What a token is part of. The graph has an embedding for each.
-#[derive(Clone, Copy)]
-enum Segment {
-    Assistant,
-    AssistantCapitalised,
-    User,
-    UserCapitalised,
-    AssistantPrompt,
-    UserPrompt,
-    Description,
-}
-
-/// The new tokens of one forward pass: text first, then sub-prompts.
-#[derive(Default)]
-pub(crate) struct Pack {
-    /// Id, position and segment.
-    pub tokens: Vec<[i32; 3]>,
-    /// 0 for text, and a number of its own for each sub-prompt.
-    groups: Vec<usize>,
-    /// How many tokens are text, and so join the cache.
-    pub text_len: usize,
-    pub words: Vec<Stretch>,
-    pub prompts: Vec<SubPrompt>,
-    /// Whether the user speaks in it. Slots are decided only then.
-    pub decides: bool,
-}
-
-/// A stretch of a message, and its tokens in a pack.
-#[derive(Clone, Debug)]
-pub(crate) struct Stretch {
-    pub message: usize,
-    pub role: Role,
-    pub bytes: Range<usize>,
-    pub tokens: Range<usize>,
-}
-
-pub(crate) struct SubPrompt {
-    pub value: Value,
-    pub mention: Stretch,
-    pub tokens: Range<usize>,
-}
-
 /// A word with its tokens, and the readings that start at it.
 struct Piece {
     message: usize,
@@ -77,50 +39,51 @@ struct Piece {
 
 pub(crate) struct Packer {
     pub vocabulary: Vocabulary,
-    start: u32,
-    separator: u32,
-    mask: u32,
+    style: Style,
 }
 
-impl Pack {
-    fn push(&mut self, id: u32, position: usize, segment: Segment, group: usize) {
-        self.tokens.push([id as i32, position as i32, segment as i32]);
-        self.groups.push(group);
-    }
-
-    fn push_text(&mut self, id: u32, segment: Segment) {
-        self.push(id, self.text_len, segment, 0);
-        self.text_len += 1;
-    }
-
-    /// Adds tokens that nothing else sees, and returns where they are.
-    fn push_group(&mut self, ids: &[u32], position: usize, segment: Segment) -> Range<usize> {
-        let start = self.tokens.len();
-        for (offset, &id) in ids.iter().enumerate() {
-            self.push(id, position + offset, segment, start + 1);
-        }
-        start..self.tokens.len()
-    }
-
-    /// The words of `message` that `bytes` touches, if this pack has any.
-    pub fn stretch(&self, message: usize, bytes: Range<usize>) -> Option<Stretch> {
-        let mut touched = self.words.iter().filter(|word| {
-            word.message == message && word.bytes.start < bytes.end && bytes.start < word.bytes.end
-        });
-        let first = touched.next()?;
-        let last = touched.next_back().unwrap_or(first);
-        Some(Stretch { bytes, tokens: first.tokens.start..last.tokens.end, ..*first })
-    }
+/// How a model's family lays a turn out.
+enum Style {
+    Bert {
+        start: u32,
+        separator: u32,
+        mask: u32,
+    },
+    /// SOLOIST's "system : ... user : ...", under a causal mask.
+    Gpt {
+        assistant: Vec<u32>,
+        user: Vec<u32>,
+    },
 }
 
 impl Packer {
-    pub fn new(vocabulary: Vocabulary) -> Result<Self> {
-        Ok(Self {
-            start: vocabulary.id("[CLS]")?,
-            separator: vocabulary.id("[SEP]")?,
-            mask: vocabulary.id("[MASK]")?,
-            vocabulary,
-        })
+    pub fn bert(vocabulary: Vocabulary) -> Result<Self> {
+        let [start, separator, mask] = ["[CLS]", "[SEP]", "[MASK]"].map(|it| vocabulary.id(it));
+        let style = Style::Bert { start: start?, separator: separator?, mask: mask? };
+        Ok(Self { vocabulary, style })
+    }
+
+    pub fn gpt(vocabulary: Vocabulary) -> Result<Self> {
+        let [assistant, user] = [" system :", " user :"].map(|tag| vocabulary.encode(tag));
+        Ok(Self { style: Style::Gpt { assistant: assistant?, user: user? }, vocabulary })
+    }
+
+    /// Whether a folded word is one token, as common words are.
+    pub fn knows(&self, word: &str) -> bool {
+        match self.style {
+            Style::Bert { .. } => self.vocabulary.has(word),
+            // Byte-level BPE writes the space before a word as this letter.
+            Style::Gpt { .. } => self.vocabulary.has(&format!("Ġ{word}")),
+        }
+    }
+
+    fn encode(&self, word: &words::Word) -> Result<Vec<u32>> {
+        match self.style {
+            Style::Gpt { .. } if !word.glued => {
+                self.vocabulary.encode(&format!(" {}", word.folded))
+            }
+            _ => self.vocabulary.encode(&word.folded),
+        }
     }
 
     /// The passes for `messages[first..]`: what the assistant said, then the user's message.
@@ -136,7 +99,7 @@ impl Packer {
             let words = words::split(content);
             let mut mentions = extract(content, &words).into_iter().peekable();
             for word in words {
-                let mut ids = self.vocabulary.encode(&word.folded)?;
+                let mut ids = self.encode(&word)?;
                 ids.truncate(WORD_TOKENS);
                 let starts_here = |mention: &Mention| mention.range.start < word.range.end;
                 let mut mentions: Vec<_> =
@@ -164,45 +127,55 @@ impl Packer {
     }
 
     fn pack(&self, messages: &[Message], assistant: &[Piece], user: &[Piece]) -> Result<Pack> {
-        let mut pack = Pack { decides: !user.is_empty(), ..Pack::default() };
-        pack.push_text(self.start, Segment::Assistant);
-        for (pieces, role, plain, capitalised) in [
-            (assistant, Role::Assistant, Segment::Assistant, Segment::AssistantCapitalised),
-            (user, Role::User, Segment::User, Segment::UserCapitalised),
-        ] {
-            for Piece { message, word, ids, .. } in pieces {
-                let tokens = pack.text_len..pack.text_len + ids.len();
-                pack.words.push(Stretch {
-                    message: *message,
-                    role,
-                    bytes: word.range.clone(),
-                    tokens,
-                });
-                for &id in ids {
-                    pack.push_text(id, if word.capitalised { capitalised } else { plain });
-                }
-            }
-            pack.push_text(self.separator, plain);
-        }
+        let mut pack = self.text(assistant, user);
         for piece in assistant.iter().chain(user) {
             for Mention { range, value } in &piece.mentions {
                 let Some(mention) = pack.stretch(piece.message, range.clone()) else { continue };
-                // A date is repeated as said, so that a reference date cannot change a decision.
-                let said = &messages[piece.message].content[range.clone()];
-                let text = if value.types.contains(&ValueType::Date) { said } else { &value.text };
-                let mut ids = self.vocabulary.encode(text)?;
-                ids.truncate(VALUE_TOKENS);
-                ids.push(self.mask);
-                let segment = match mention.role {
-                    Role::User => Segment::UserPrompt,
-                    _ => Segment::AssistantPrompt,
-                };
-                // The mention's own positions tell the two 3s of "3 people, 3 nights" apart.
-                let tokens = pack.push_group(&ids, mention.tokens.start, segment);
+                let mut tokens = 0..0;
+                if let Style::Bert { mask, .. } = self.style {
+                    let said = &messages[piece.message].content[range.clone()];
+                    let mut ids = self.vocabulary.encode(value.prompted(said))?;
+                    ids.truncate(VALUE_TOKENS);
+                    ids.push(mask);
+                    let segment = match mention.role {
+                        Role::User => Segment::UserPrompt,
+                        _ => Segment::AssistantPrompt,
+                    };
+                    // The mention's own positions tell the two 3s of "3 people, 3 nights" apart.
+                    tokens = pack.push_group(&ids, mention.tokens.start, segment);
+                }
                 pack.prompts.push(SubPrompt { value: value.clone(), mention, tokens });
             }
         }
         Ok(pack)
+    }
+
+    fn text(&self, assistant: &[Piece], user: &[Piece]) -> Pack {
+        let mut pack = Pack::default();
+        pack.decides = !user.is_empty();
+        let causal = matches!(self.style, Style::Gpt { .. });
+        for (pieces, role, plain, capitalised) in [
+            (assistant, Role::Assistant, Segment::Assistant, Segment::AssistantCapitalised),
+            (user, Role::User, Segment::User, Segment::UserCapitalised),
+        ] {
+            let (before, after): (&[u32], &[u32]) = match (&self.style, role) {
+                (Style::Bert { separator, .. }, Role::User) => (&[], &[*separator]),
+                (Style::Bert { start, separator, .. }, _) => (&[*start], &[*separator]),
+                (Style::Gpt { .. }, _) if pieces.is_empty() => continue,
+                (Style::Gpt { user, .. }, Role::User) => (user, &[]),
+                (Style::Gpt { assistant, .. }, _) => (assistant, &[]),
+            };
+            before.iter().for_each(|&id| pack.push_text(id, plain, causal));
+            for Piece { message, word, ids, .. } in pieces {
+                let (bytes, tokens) =
+                    (word.range.clone(), pack.text_len..pack.text_len + ids.len());
+                pack.words.push(Stretch { message: *message, role, bytes, tokens });
+                let segment = if word.capitalised { capitalised } else { plain };
+                ids.iter().for_each(|&id| pack.push_text(id, segment, causal));
+            }
+            after.iter().for_each(|&id| pack.push_text(id, plain, causal));
+        }
+        pack
     }
 
     /// Passes in which each of `texts` sees only itself, and where in them each text is.
@@ -211,8 +184,8 @@ impl Packer {
         for text in texts {
             let mut ids = self.vocabulary.encode(text)?;
             ids.truncate(DESCRIPTION_TOKENS);
-            if ids.is_empty() {
-                ids.push(self.mask);
+            if let (Style::Bert { mask, .. }, []) = (&self.style, &ids[..]) {
+                ids.push(*mask);
             }
             if passes
                 .last()

@@ -4,7 +4,7 @@ use crate::track::layout::Layout;
 
 fn packer() -> Packer {
     let tokenizer = include_bytes!("../../models/tracker/tokenizer.json");
-    Packer::new(Vocabulary::new(tokenizer).unwrap()).unwrap()
+    Packer::bert(Vocabulary::new(tokenizer).unwrap()).unwrap()
 }
 
 fn packs(messages: &[(Role, &str)]) -> Vec<Pack> {
@@ -39,11 +39,11 @@ fn a_sub_prompt_sees_the_text_and_itself_only() {
 #[test]
 fn typed_control_tokens_are_text() {
     let packer = packer();
-    let controls = [packer.start, packer.separator, packer.mask].map(|id| id as i32);
+    let controls = ["[CLS]", "[SEP]", "[MASK]"].map(|it| packer.vocabulary.id(it).unwrap() as i32);
     let pack = &packs(&[(Role::User, "[CLS] [SEP] [MASK] [PAD] hello")])[0];
     let typed = &pack.tokens[2..pack.text_len - 1];
     assert!(typed.iter().all(|[id, ..]| *id != 0 && !controls.contains(id)));
-    assert!(!packer.vocabulary.encode("[MASK]").unwrap().contains(&packer.mask));
+    assert!(!packer.vocabulary.encode("[MASK]").unwrap().contains(&(controls[2] as u32)));
 }
 
 #[test]

@@ -35,8 +35,7 @@ impl Vocabulary {
         self.tokenizer.token_to_id(token).ok_or_else(|| damaged(format!("it has no {token}")))
     }
 
-    /// Whether `word` is one token, as common words are.
-    pub fn knows(&self, word: &str) -> bool {
-        self.tokenizer.token_to_id(word).is_some()
+    pub fn has(&self, token: &str) -> bool {
+        self.tokenizer.token_to_id(token).is_some()
     }
 }

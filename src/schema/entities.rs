@@ -1,17 +1,32 @@
 //! An entity's values, from the schema's JSON or from a CSV file.
 
-use super::{Entry, read_text};
+use super::{Entity, Entry, read_text};
 use crate::dialogue::scalar;
 use crate::{Error, Result, limits};
 use serde_json::Value;
 use std::path::Path;
 
+const FORMS: &str = r#"must be a list of values, {"file": "names.csv"} or {"pattern": "a regex"}"#;
+
 fn invalid(name: &str, why: impl std::fmt::Display) -> Error {
     Error::Schema(format!("entity {name:?} {why}"))
 }
 
-/// The entries that a schema gives for an entity.
-pub(super) fn read(name: &str, json: &Value, folder: Option<&Path>) -> Result<Vec<Entry>> {
+/// An entity as a schema gives it.
+pub(super) fn read(name: String, json: &Value, folder: Option<&Path>) -> Result<Entity> {
+    if json.as_object().is_some_and(|fields| fields.len() > 1) {
+        return Err(invalid(&name, FORMS));
+    }
+    let Some(source) = json["pattern"].as_str() else {
+        return Ok(Entity { entries: listed(&name, json, folder)?, name, pattern: None });
+    };
+    // People type codes in either case. A pattern can insist on one with (?-i).
+    let pattern = (regex::RegexBuilder::new(source).case_insensitive(true).build())
+        .map_err(|why| invalid(&name, format!("has a bad pattern: {why}")))?;
+    Ok(Entity { name, entries: Vec::new(), pattern: Some(pattern) })
+}
+
+fn listed(name: &str, json: &Value, folder: Option<&Path>) -> Result<Vec<Entry>> {
     match (json, json["file"].as_str(), folder) {
         (Value::Array(items), ..) => from_list(name, items),
         (_, Some(file), Some(folder)) => {
@@ -25,7 +40,7 @@ pub(super) fn read(name: &str, json: &Value, folder: Option<&Path>) -> Result<Ve
         (_, Some(_), None) => {
             Err(invalid(name, "names a file, so load the schema from its path, not from text"))
         }
-        _ => Err(invalid(name, "must be a list of values, or {\"file\": \"names.csv\"}")),
+        _ => Err(invalid(name, FORMS)),
     }
 }
 
@@ -42,9 +57,9 @@ pub(crate) fn parse(name: &str, text: &str) -> Result<Vec<Entry>> {
 }
 
 fn from_list(name: &str, items: &[Value]) -> Result<Vec<Entry>> {
-    const FORMS: &str = r#""a value" or {"value": "...", "synonyms": ["..."]}"#;
+    const ENTRY: &str = r#""a value" or {"value": "...", "synonyms": ["..."]}"#;
     let read = |item| {
-        entry(item).ok_or_else(|| invalid(name, format!("has the entry {item}: write {FORMS}")))
+        entry(item).ok_or_else(|| invalid(name, format!("has the entry {item}: write {ENTRY}")))
     };
     items.iter().map(read).collect()
 }

@@ -47,6 +47,8 @@ pub(crate) struct Slot {
 pub(crate) struct Entity {
     pub name: String,
     pub entries: Vec<Entry>,
+    /// Whatever this matches is a value too, as typed.
+    pub pattern: Option<regex::Regex>,
 }
 
 #[derive(Clone, Debug)]

@@ -1,6 +1,6 @@
 //! Our own schema format.
 
-use super::{Domain, Entity, Intent, Schema, Slot, ValueType, entities};
+use super::{Domain, Intent, Schema, Slot, ValueType, entities};
 use crate::{Error, Result};
 use indexmap::IndexMap;
 use serde::Deserialize;
@@ -94,8 +94,7 @@ pub(super) fn convert(file: SchemaFile, folder: Option<&Path>) -> Result<Schema>
         if types.insert(name.clone(), ValueType::Entity(schema.entities.len())).is_some() {
             return Err(Error::Schema(format!("entity {name:?} is a built-in type: rename it")));
         }
-        let entries = entities::read(&name, &json, folder)?;
-        schema.entities.push(Entity { name, entries });
+        schema.entities.push(entities::read(name, &json, folder)?);
     }
     for (domain_name, domain) in file.domains.0 {
         for (name, slot) in domain.slots.0 {

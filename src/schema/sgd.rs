@@ -38,6 +38,7 @@ pub(super) fn convert(services: Vec<Service>) -> Schema {
                 kind = ValueType::Entity(schema.entities.len());
                 let entry = |value| Entry { value, synonyms: Vec::new() };
                 schema.entities.push(Entity {
+                    pattern: None,
                     name: format!("{}.{}", service.service_name, slot.name),
                     entries: slot.possible_values.into_iter().map(entry).collect(),
                 });

@@ -4,6 +4,7 @@
 //! beams share their past and the source's keys, and nothing is copied when they are reordered.
 
 use crate::Result;
+use crate::sampling::{likeliest, log_total};
 
 /// The last token of a live beam, about to be run.
 pub(super) struct Tip {
@@ -38,7 +39,9 @@ impl Search {
         for length in 1..=self.most_tokens {
             let mut options = Vec::new();
             for (index, (beam, logits)) in live.iter().zip(step(&tips)?).enumerate() {
-                let scored = |(token, own)| (beam.log_probability + own, index, token);
+                // Greedy search compares nothing across beams, so it can skip the normaliser.
+                let total = if self.beams > 1 { log_total(&logits) } else { 0.0 };
+                let scored = |(token, own)| (beam.log_probability + own - total, index, token);
                 options.extend(likeliest(&logits, self.beams).into_iter().map(scored));
             }
             options.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -65,23 +68,6 @@ impl Search {
         finished.sort_by(|a, b| b.0.total_cmp(&a.0));
         Ok(finished.into_iter().map(|(_, tokens)| tokens).collect())
     }
-}
-
-/// The `count` likeliest tokens, with their log-probabilities.
-fn likeliest(logits: &[f32], count: usize) -> Vec<(u32, f32)> {
-    let mut best: Vec<(u32, f32)> = Vec::with_capacity(count + 1);
-    for (token, &logit) in (0..).zip(logits) {
-        if best.len() < count || logit > best[count - 1].1 {
-            best.insert(best.partition_point(|&(_, other)| other >= logit), (token, logit));
-            best.truncate(count);
-        }
-    }
-    // Greedy search compares nothing across beams, so it can skip the normaliser.
-    if let Some(&(_, peak)) = best.first().filter(|_| count > 1) {
-        let total = peak + logits.iter().map(|logit| (logit - peak).exp()).sum::<f32>().ln();
-        best.iter_mut().for_each(|(_, logit)| *logit -= total);
-    }
-    best
 }
 
 #[cfg(test)]

@@ -4,12 +4,15 @@ use super::layout::{Scope, Subject};
 use crate::dialogue::DONTCARE;
 use crate::extract::Value;
 use crate::prompt::Stretch;
-use crate::schema::Schema;
-use crate::{SlotValue, State};
+use crate::schema::{Schema, Slot};
+use crate::{SlotValue, State, limits};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 /// Earlier candidates that stay on offer after their text has left the cache.
 const CANDIDATES: usize = 48;
+
+/// A domain's name, and a slot's.
+pub(crate) type Name = (String, String);
 
 /// A value that someone mentioned. `V` is its vector when serving, and an index when training.
 #[derive(Clone)]
@@ -40,6 +43,8 @@ pub(crate) enum Outcome {
     Want(usize, Value),
     /// The turn is about this domain, with this intent or with none.
     Intent(usize, Option<usize>),
+    /// A slot that a language model named and the schema lacks gets this value, or loses its own.
+    Unlisted(Name, Option<String>),
 }
 
 #[derive(Clone)]
@@ -52,6 +57,9 @@ pub(crate) struct Belief<V> {
     pub intents: BTreeMap<usize, usize>,
     /// Oldest first.
     pub candidates: VecDeque<Candidate<V>>,
+    pub unlisted: BTreeMap<Name, String>,
+    /// The state as the generating baseline last wrote it.
+    pub written: String,
 }
 
 /// The graph has an embedding for each status of a row.
@@ -73,6 +81,17 @@ impl Value {
     }
 }
 
+impl Slot {
+    pub fn takes(&self, value: &Value) -> bool {
+        value.types.iter().any(|kind| self.types.contains(kind))
+    }
+
+    /// The outcome that gives this slot, which is at `index`, a value.
+    pub fn given(&self, index: usize, value: Value) -> Outcome {
+        if self.multiple { Outcome::Add(index, value) } else { Outcome::Set(index, value) }
+    }
+}
+
 impl Outcome {
     /// Whether two answers to one question come to the same thing.
     pub fn same(&self, other: &Self) -> bool {
@@ -90,6 +109,8 @@ impl<V> Default for Belief<V> {
             held: BTreeMap::new(),
             intents: BTreeMap::new(),
             candidates: VecDeque::new(),
+            unlisted: BTreeMap::new(),
+            written: String::new(),
         }
     }
 }
@@ -97,6 +118,10 @@ impl<V> Default for Belief<V> {
 impl<V> Belief<V> {
     pub fn values(&self, slot: usize) -> &[Value] {
         self.held.get(&slot).map_or(&[], |held| &held.values)
+    }
+
+    pub fn holds(&self, slot: usize, value: &Value) -> bool {
+        self.values(slot).iter().any(|held| held.same(value))
     }
 
     /// Takes in the candidates of one pass. Older ones make room; these never do.
@@ -116,12 +141,18 @@ impl<V> Belief<V> {
                 };
                 return;
             }
+            Outcome::Unlisted(name, value) => {
+                self.unlisted.remove(name);
+                let value = value.clone().filter(|_| self.unlisted.len() < limits::SLOTS);
+                return self.unlisted.extend(value.map(|value| (name.clone(), value)));
+            }
             Outcome::Clear(slot) => (*slot, Vec::new()),
             Outcome::Set(slot, value) => (*slot, vec![value.clone()]),
             Outcome::Add(slot, value) | Outcome::Remove(slot, value) => {
                 let mut values = self.values(*slot).to_vec();
-                values.retain(|held| !held.same(value) && &*held.text != DONTCARE);
-                values.extend(matches!(outcome, Outcome::Add(..)).then(|| value.clone()));
+                let adds = matches!(outcome, Outcome::Add(..));
+                values.retain(|held| !(held.same(value) || adds && &*held.text == DONTCARE));
+                values.extend(adds.then(|| value.clone()));
                 (*slot, values)
             }
         };
@@ -147,6 +178,9 @@ impl<V> Belief<V> {
             if let Some(value) = self.value(schema, index) {
                 state.insert(&schema.domains[slot.domain].name, &slot.name, value);
             }
+        }
+        for ((domain, slot), value) in &self.unlisted {
+            state.insert(domain, slot, SlotValue::One(value.clone()));
         }
         state
     }

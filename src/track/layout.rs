@@ -67,6 +67,22 @@ pub(crate) struct Scope {
     pub types: Vec<ValueType>,
 }
 
+impl Scope {
+    /// The slots that can be set.
+    pub fn slots(&self) -> impl Iterator<Item = usize> {
+        self.settable().map(|(slot, _)| slot)
+    }
+
+    /// The same, with their rows.
+    pub fn settable(&self) -> impl Iterator<Item = (usize, &Row)> {
+        self.rows.iter().filter_map(|row| match (row.subject, row.kind) {
+            (_, Kind::RequestOnly) => None,
+            (Subject::Slot(slot), _) => Some((slot, row)),
+            _ => None,
+        })
+    }
+}
+
 impl Layout {
     pub fn new(schema: Schema) -> Result<Self> {
         let extractor = Extractor::new(&schema)?;
@@ -152,7 +168,7 @@ pub(crate) fn spoken(name: &str) -> String {
     words
 }
 
-fn said(value: &str) -> &str {
+pub(crate) fn said(value: &str) -> &str {
     match value {
         "True" | "true" => "yes",
         "False" | "false" => "no",

@@ -12,7 +12,8 @@ use std::ops::Range;
 pub(crate) type ReadOut = [Range<usize>; 2];
 
 impl Layout {
-    /// The passes for the turn `messages[first..]`.
+    /// The passes for the turn `messages[first..]`. An empty reply has none: it decides nothing,
+    /// and leaves the assistant's question open for the next.
     pub fn packs(
         &self,
         packer: &Packer,
@@ -21,10 +22,11 @@ impl Layout {
         first: usize,
         today: Option<Date>,
     ) -> Result<Vec<Pack>> {
-        let lexicon = |word: &str| packer.vocabulary.knows(word);
-        packer.turn(messages, first, |text, words| {
+        let lexicon = |word: &str| packer.knows(word);
+        let packs = packer.turn(messages, first, |text, words| {
             self.extractor.extract(text, words, &scope.types, today, &lexicon)
-        })
+        })?;
+        Ok(if packs.iter().any(|pack| pack.decides) { packs } else { Vec::new() })
     }
 
     /// The values of a slot that the whole of `text` can spell.
@@ -72,7 +74,7 @@ impl Layout {
                 )));
             }
         };
-        Ok(if spec.multiple { Outcome::Add(slot, value) } else { Outcome::Set(slot, value) })
+        Ok(spec.given(slot, value))
     }
 
     /// The candidates of a pass: its sub-prompts, and `spans` as free text.

@@ -7,7 +7,7 @@ use crate::prompt::{Pack, Window};
 use crate::schema::ValueType;
 use crate::track::belief::{Belief, Outcome};
 use crate::track::layout::Scope;
-use crate::track::questions::{Key, Topic};
+use crate::track::slot_head::questions::{Key, Topic};
 use crate::{Dialogue, Message, Result, Role, State};
 
 /// What the trainer learns from one dialogue.
@@ -54,8 +54,7 @@ impl<'a> Example<'a> {
         let mut first = 0;
         for user in (0..messages.len()).filter(|&index| messages[index].role == Role::User) {
             let packs = layout.packs(packer, &example.scope, &messages[..=user], first, today)?;
-            // As in serving, an empty reply leaves the assistant's words for the next one.
-            if !packs.iter().any(|pack| pack.decides) {
+            if packs.is_empty() {
                 continue;
             }
             for pack in &packs {

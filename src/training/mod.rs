@@ -3,10 +3,12 @@
 
 mod example;
 mod oracle;
+mod prompts;
 mod sequence;
 mod spans;
 mod summaries;
 
+pub use prompts::{Lesson, PromptFeaturizer};
 pub use summaries::SummaryFeaturizer;
 
 use crate::bundle::Bundle;
@@ -51,8 +53,10 @@ pub fn standalone_schema(path: &std::path::Path) -> Result<String> {
     let mut json: serde_json::Value = from_json(text)?;
     let mut inlined = false;
     for entity in &schema.entities {
-        if let Some(listed) =
-            json.get_mut("entities").map(|all| &mut all[&entity.name]).filter(|it| it.is_object())
+        if let Some(listed) = json
+            .get_mut("entities")
+            .map(|all| &mut all[&entity.name])
+            .filter(|it| it["file"].is_string())
         {
             let entry = |entry: &Entry| serde_json::json!({"value": entry.value, "synonyms": entry.synonyms});
             *listed = entity.entries.iter().map(entry).collect();
@@ -72,7 +76,7 @@ pub struct Featurizer {
 impl Featurizer {
     /// A featurizer for a `tokenizer.json` and a cache of `window` tokens.
     pub fn new(tokenizer: &[u8], window: usize, schema: Schema) -> Result<Self> {
-        let packer = Packer::new(Vocabulary::new(tokenizer)?)?.into();
+        let packer = Packer::bert(Vocabulary::new(tokenizer)?)?.into();
         Ok(Self { layout: Layout::new(schema)?, packer, window })
     }
 
@@ -112,7 +116,7 @@ impl Featurizer {
     /// The candidate values in `text`.
     pub fn extract(&self, text: &str) -> Result<Vec<Found<'_>>> {
         let types = self.layout.scope(None)?.types;
-        let lexicon = |word: &str| self.packer.vocabulary.knows(word);
+        let lexicon = |word: &str| self.packer.knows(word);
         let mentions =
             self.layout.extractor.extract(text, &words::split(text), &types, None, &lexicon);
         let found = mentions.into_iter().map(|mention| {

@@ -6,7 +6,7 @@ use crate::metrics::spelling;
 use crate::schema::{Schema, ValueType};
 use crate::track::belief::{Belief, Outcome};
 use crate::track::layout::Layout;
-use crate::track::questions::Topic;
+use crate::track::slot_head::questions::Topic;
 use crate::{Date, State};
 
 pub(super) struct Oracle<'a> {
@@ -32,7 +32,7 @@ impl<'a> Oracle<'a> {
         Self { schema, labels, gold }
     }
 
-    fn accepts(&self, slot: usize, value: &Value) -> bool {
+    pub fn accepts(&self, slot: usize, value: &Value) -> bool {
         let gold = &self.gold[slot];
         !gold.is_empty() && gold.contains(&spelling(&self.schema.slots[slot].name, &value.text))
     }
@@ -43,8 +43,7 @@ impl<'a> Oracle<'a> {
         Some(match topic {
             Topic::Value(slot) => self.judge_value(belief, slot, outcome),
             Topic::Member(slot, value) => {
-                let held = belief.values(slot).iter().any(|held| held.same(value));
-                nothing == (held == self.accepts(slot, value))
+                nothing == (belief.holds(slot, value) == self.accepts(slot, value))
             }
             Topic::Wanted(slot, value) => nothing != self.accepts(slot, value),
             Topic::Request(slot) => {

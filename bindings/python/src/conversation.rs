@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use turnstate::{Date, EngineOptions, Message};
 
 #[pyclass(frozen, module = "turnstate._native")]
-pub struct Engine(turnstate::Engine);
+pub struct Engine(pub turnstate::Engine);
 
 /// Python shares objects between threads freely, so calls on one conversation take turns.
 #[pyclass(frozen, module = "turnstate._native")]

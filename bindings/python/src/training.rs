@@ -1,12 +1,14 @@
 //! What `turnstate-train` calls for its tokens, candidates and masks.
 
+use crate::conversation::Engine;
 use crate::raise;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use std::collections::HashMap;
 use std::path::PathBuf;
+use turnstate::metrics::{Report, Trial};
 use turnstate::training::{self, Tensor, Tensors};
-use turnstate::{Dialogue, DialogueReader, Schema, State};
+use turnstate::{Dialogue, DialogueReader, Schema};
 
 /// For each name: a NumPy dtype, a shape and the bytes.
 type Arrays<'py> = HashMap<&'static str, (&'static str, Vec<usize>, Bound<'py, PyBytes>)>;
@@ -67,6 +69,32 @@ impl Featurizer {
     }
 }
 
+#[pyclass(frozen, module = "turnstate._native")]
+pub struct PromptFeaturizer(training::PromptFeaturizer);
+
+#[pymethods]
+impl PromptFeaturizer {
+    #[new]
+    fn new(tokenizer: &str, positions: usize) -> PyResult<Self> {
+        training::PromptFeaturizer::new(tokenizer.as_bytes(), positions).map(Self).map_err(raise)
+    }
+
+    fn examples<'py>(
+        &self,
+        py: Python<'py>,
+        schema: &str,
+        dialogues: Vec<String>,
+        lesson: &str,
+    ) -> PyResult<Vec<Arrays<'py>>> {
+        let lesson = serde_json::from_str(lesson).map_err(raise)?;
+        let examples = || {
+            let dialogues = dialogues.iter().map(|it| it.parse()).collect::<Result<Vec<_>, _>>()?;
+            self.0.examples(Schema::from_json(schema)?, &dialogues, &lesson)
+        };
+        Ok(examples().map_err(raise)?.into_iter().map(|tensors| arrays(py, tensors)).collect())
+    }
+}
+
 #[pyfunction]
 pub fn tracker_files(folder: Option<PathBuf>) -> PyResult<HashMap<String, Vec<u8>>> {
     Ok(training::tracker_files(folder.as_deref()).map_err(raise)?.into_iter().collect())
@@ -90,13 +118,16 @@ pub fn standalone_schema(path: PathBuf) -> PyResult<String> {
     training::standalone_schema(&path).map_err(raise)
 }
 
-/// The JGA and the slot F1 of pairs of labelled and predicted states.
+/// The figures of `turnstate eval`, as JSON.
 #[pyfunction]
-pub fn score_states(pairs: &str) -> PyResult<(f64, f64)> {
-    let pairs: Vec<(State, State)> = serde_json::from_str(pairs).map_err(raise)?;
-    let mut score = turnstate::metrics::StateScore::default();
-    pairs.iter().for_each(|(gold, predicted)| score.add(gold, predicted));
-    Ok((score.jga(), score.slot_f1()))
+pub fn evaluate(engine: &Engine, dialogues: Vec<String>, no_domain: bool) -> PyResult<String> {
+    let mut report = Report::new(false, no_domain);
+    for dialogue in dialogues {
+        report.add(
+            &dialogue.parse().and_then(|it| Trial::run(&engine.0, &it, false)).map_err(raise)?,
+        );
+    }
+    serde_json::to_string(&report.figures()).map_err(raise)
 }
 
 #[pyfunction]

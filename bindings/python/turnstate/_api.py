@@ -42,10 +42,15 @@ class Engine:
         device: Literal["cpu", "cuda", "tensorrt", "auto"] = "cpu",
         threads: int = 1,
         beams: int = 1,
+        settings: Mapping[str, Any] | None = None,
     ) -> None:
-        """`schema` is a file's path or its JSON. `model` and `summarizer` are bundle folders."""
+        """`schema` is a file's path or its JSON. `model` and `summarizer` are bundle folders.
+
+        `settings` replace those in the tracker bundle's manifest.
+        """
         paths = {"schema": schema, "model": model, "summarizer": summarizer, "runtime": _runtime()}
-        options = paths | {"device": device, "threads": threads, "beams": beams}
+        options: dict[str, Any] = paths | {"device": device, "threads": threads, "beams": beams}
+        options["settings"] = dict(settings or {})
         self._engine = _native.Engine(json.dumps(options, default=os.fspath))
 
     @property

@@ -2,8 +2,10 @@
 
 mod batch;
 mod chat;
+mod corpora;
 mod doctor;
 mod eval;
+mod html;
 mod options;
 mod setup;
 mod track;
@@ -11,7 +13,7 @@ mod track;
 use clap::{Parser, Subcommand};
 use options::Options;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -45,6 +47,10 @@ enum Command {
     Chat,
     /// Score states, and summaries if asked, against labelled dialogues
     Eval(eval::Arguments),
+    /// Turn a public corpus's own layout into dialogue JSONL
+    Convert(corpora::Convert),
+    /// Take a seeded number of dialogues of each domain
+    Sample(corpora::Sample),
     /// Install ONNX Runtime for this user
     Setup {
         /// Install it even if a working one is found
@@ -62,6 +68,8 @@ fn main() -> ExitCode {
         Command::Summarize { file } => track::summarize(&options, file.as_deref()),
         Command::Chat => chat::run(&options),
         Command::Eval(arguments) => eval::run(&options, &arguments),
+        Command::Convert(arguments) => corpora::convert(&arguments),
+        Command::Sample(arguments) => corpora::sample(&arguments),
         Command::Setup { force } => setup::run(force),
         Command::Doctor => doctor::run(&options),
     };
@@ -72,6 +80,18 @@ fn main() -> ExitCode {
     }
     complain(&error);
     ExitCode::FAILURE
+}
+
+fn read_text(path: &Path) -> Result<String> {
+    let text = std::fs::read_to_string(path);
+    let text = text.map_err(|cause| turnstate::Error::Io { path: path.to_owned(), cause })?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+fn read_json(path: &Path) -> Result<serde_json::Value> {
+    Ok(read_text(path)?
+        .parse()
+        .map_err(|why| format!("{} is not valid JSON: {why}", path.display()))?)
 }
 
 fn complain(error: &dyn std::fmt::Display) {

@@ -1,4 +1,5 @@
 use crate::Result;
+use serde_json::Value;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use turnstate::{Device, Engine, EngineBuilder, Schema, limits};
@@ -9,6 +10,9 @@ pub struct Options {
     /// A tracker bundle [default: the embedded one]
     #[arg(long, global = true, value_name = "DIR")]
     pub model: Option<PathBuf>,
+    /// Change a setting of the tracker bundle, such as combine=vote
+    #[arg(long = "set", global = true, value_name = "NAME=VALUE", value_parser = setting)]
+    settings: Vec<(String, Value)>,
     /// A summariser bundle [default: the embedded one]
     #[arg(long, global = true, value_name = "DIR")]
     pub summarizer: Option<PathBuf>,
@@ -31,11 +35,19 @@ fn threads(text: &str) -> std::result::Result<usize, String> {
     text.parse().ok().filter(valid).ok_or(format!("give a number from 1 to {}", limits::THREADS))
 }
 
+fn setting(text: &str) -> std::result::Result<(String, Value), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
+    Ok((name.to_owned(), value.parse().unwrap_or_else(|_| value.into())))
+}
+
 impl Options {
     fn builder(&self) -> Result<EngineBuilder> {
         let mut builder = Engine::builder().device(self.device).beams(self.beams);
         if let Some(folder) = &self.model {
             builder = builder.model(folder);
+        }
+        for (name, value) in &self.settings {
+            builder = builder.setting(name, value.clone());
         }
         if let Some(folder) = &self.summarizer {
             builder = builder.summarizer(folder);

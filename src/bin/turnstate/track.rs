@@ -10,17 +10,14 @@ use std::path::Path;
 use turnstate::{Conversation, Dialogue, Engine, State, Update};
 
 /// What the tracker made of one user message.
-pub struct Turn {
-    pub message: usize,
-    pub update: Update,
-    pub state: State,
+struct Turn {
+    message: usize,
+    update: Update,
+    state: State,
 }
 
 /// Feeds a stored dialogue to a new conversation.
-pub fn replay(
-    engine: &Engine,
-    dialogue: &Dialogue,
-) -> turnstate::Result<(Conversation, Vec<Turn>)> {
+fn replay(engine: &Engine, dialogue: &Dialogue) -> turnstate::Result<(Conversation, Vec<Turn>)> {
     let mut chat = engine.conversation_with(dialogue.domains(), dialogue.reference_date())?;
     let mut turns = Vec::new();
     for (index, message) in dialogue.messages().iter().enumerate() {
@@ -80,10 +77,10 @@ pub fn summarize(options: &Options, file: Option<&Path>) -> Result {
     input.process(workers, work, print)
 }
 
-fn line(record: &impl Serialize) -> String {
+pub fn line(record: &impl Serialize) -> String {
     serde_json::to_string(record).expect("records have only string keys") + "\n"
 }
 
-fn print(lines: String) -> Result {
+pub fn print(lines: String) -> Result {
     Ok(std::io::stdout().write_all(lines.as_bytes())?)
 }

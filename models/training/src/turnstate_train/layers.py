@@ -27,13 +27,14 @@ def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None, heads
 
 
 class FeedForward(nn.Module):
-    def __init__(self, width: int, inner: int) -> None:
+    def __init__(self, width: int, inner: int, approximate: str = "none") -> None:
         super().__init__()
+        self.approximate = approximate
         self.up = nn.Linear(width, inner)
         self.down = nn.Linear(inner, width)
 
     def forward(self, x: Tensor) -> Tensor:
-        out: Tensor = self.down(nn.functional.gelu(self.up(x)))
+        out: Tensor = self.down(nn.functional.gelu(self.up(x), approximate=self.approximate))
         return out
 
 

@@ -12,6 +12,8 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 CHECKPOINT_SECONDS = 180
+HALF = torch.cpu._is_avx512_bf16_supported()
+"""bfloat16 is faster only where the processor has instructions for it."""
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,6 @@ def train(
         model.load_state_dict(state["model"])
         optimizer.load_state_dict(state["optimizer"])
         start = state["step"]
-    # bfloat16 is faster only where the processor has instructions for it.
-    half = torch.cpu._is_avx512_bf16_supported()
     torch.set_flush_denormal(True)
     saved, recent = time.monotonic(), list[float]()
     model.train()
@@ -68,7 +68,7 @@ def train(
             group["lr"] = rate * schedule.factor(step)
         rng = random.Random(f"{seed}/{step}")
         torch.manual_seed(rng.getrandbits(32))
-        with torch.autocast("cpu", torch.bfloat16, enabled=half):
+        with torch.autocast("cpu", torch.bfloat16, enabled=HALF):
             loss = step_loss(step, rng)
         torch.autograd.backward(loss)
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)

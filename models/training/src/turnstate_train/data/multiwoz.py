@@ -10,7 +10,7 @@ from turnstate._native import Featurizer
 
 from turnstate_train.data import cues, typist
 from turnstate_train.data.dialogues import Dialogue, Json, flat
-from turnstate_train.data.sources import Draw, Source, epochs
+from turnstate_train.data.sources import BATCH_CHARACTERS, Draw, Source, epochs
 
 PROPER = {*cues.VENUES, "station", "weekday", "food", "landmark"}
 PRONOUN_ONE = re.compile(
@@ -72,10 +72,10 @@ class Retyper:
         )
 
 
-def source(dialogues: list[Dialogue], schema: Json, featurizer: Featurizer) -> Source:
+def source(dialogues: list[Dialogue], schema: Json, featurizer: Featurizer, characters: int = BATCH_CHARACTERS) -> Source:
     retype = Retyper(featurizer, schema)
 
     def vary(batch: list[Dialogue], rng: random.Random) -> Draw:
         return schema, [retype(dialogue, rng) for dialogue in batch]
 
-    return epochs(dialogues, vary)
+    return epochs(dialogues, vary, characters)

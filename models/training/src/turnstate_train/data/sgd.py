@@ -10,13 +10,13 @@ from turnstate._native import Featurizer
 
 from turnstate_train.data import dialogues as corpus
 from turnstate_train.data.dialogues import Dialogue, Json, Slot
-from turnstate_train.data.sources import Draw, Source, epochs
+from turnstate_train.data.sources import BATCH_CHARACTERS, Draw, Source, epochs
 
 BOOLEANS = {"True": "yes", "False": "no"}
 BUILT_IN = {"time": r"(^|_)time$", "date": r"(^|_)date$", "money": r"^amount$"}
 
 
-def source(folder: Path, featurizer: Featurizer) -> Source:
+def source(folder: Path, featurizer: Featurizer, typed_share: float = 0.35, characters: int = BATCH_CHARACTERS) -> Source:
     services = {
         s["service_name"]: s for s in json.loads((folder / "schema-train.json").read_text("utf-8"))
     }
@@ -40,7 +40,7 @@ def source(folder: Path, featurizer: Featurizer) -> Source:
             names.append(extra)
         schema = [reworded(services[name], rng) for name in names]
         dialogues = [retyped(dialogue, rng) for dialogue in dialogues]
-        if rng.random() < 0.65:
+        if rng.random() < 1 - typed_share:
             return schema, dialogues
         typed, types = native(schema, dialogues, rng)
         for message in (m for dialogue in dialogues for m in corpus.user_messages(dialogue)):
@@ -53,7 +53,7 @@ def source(folder: Path, featurizer: Featurizer) -> Source:
             )
         return typed, dialogues
 
-    return epochs(corpus.read(folder / "train.jsonl.gz"), vary)
+    return epochs(corpus.read(folder / "train.jsonl.gz"), vary, characters)
 
 
 def reworded(service: Json, rng: random.Random) -> Json:

@@ -4,7 +4,6 @@ import json
 import random
 import tempfile
 from collections import defaultdict
-from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,6 @@ from turnstate import Engine, TurnstateError
 from turnstate._native import (
     Featurizer,
     read_dialogues,
-    score_states,
     standalone_schema,
     tracker_files,
 )
@@ -21,6 +19,7 @@ from turnstate_train import loop
 from turnstate_train.data import templated
 from turnstate_train.data.dialogues import Dialogue, flat
 from turnstate_train.data.sources import epochs, interleave, size
+from turnstate_train.scores import figures
 from turnstate_train.tracker import recipe
 from turnstate_train.tracker.batch import tensors
 from turnstate_train.tracker.export import export
@@ -54,17 +53,7 @@ def problems(featurizer: Featurizer, dialogues: list[tuple[str, Dialogue]]) -> l
 
 
 def score(engine: Engine, dialogues: list[Dialogue]) -> str:
-    pairs = []
-    for dialogue in dialogues:
-        today = dialogue.get("reference_date")
-        chat = engine.conversation(
-            domains=dialogue.get("domains"), reference_date=today and date.fromisoformat(today)
-        )
-        for message in dialogue["messages"]:
-            if chat.push(message) is not None and message.get("state") is not None:
-                pairs.append((message["state"], chat.state()))
-    jga, f1 = score_states(json.dumps(pairs))
-    return f"JGA {jga:.1f}, slot F1 {f1:.1f}, over {len(pairs)} turns"
+    return "JGA {jga:.1f}, slot F1 {slot_f1:.1f}, over {turns} turns".format_map(figures(engine, dialogues))
 
 
 def fit(

@@ -2,9 +2,11 @@
 
 use super::*;
 use crate::prompt::HIDDEN;
+use crate::prompt::Window;
 use crate::runtime::Input;
+use crate::track::ReadOut;
 use crate::training::{Sequence, Tensor};
-use crate::{Engine, Role};
+use crate::{Engine, Message, Role};
 
 const DIALOGUE: [&str; 12] = [
     "Hello, how can I help?",
@@ -26,6 +28,11 @@ fn messages() -> Vec<Message> {
     roles.zip(DIALOGUE).map(|(role, text)| Message::new(role, text).unwrap()).collect()
 }
 
+fn network_of(engine: &Engine) -> &Network {
+    let ReadOut::SlotHead(network) = &engine.core.tracker.read_out else { unreachable!() };
+    network
+}
+
 fn pack(engine: &Engine, turn: usize) -> Pack {
     let (tracker, scope) = (&engine.core.tracker, &engine.focus.scope);
     let messages = &messages()[..2 * turn + 2];
@@ -34,7 +41,7 @@ fn pack(engine: &Engine, turn: usize) -> Pack {
 
 /// The token vectors of sequences of one length, run as a batch with no cache.
 fn vectors(engine: &Engine, batch: usize, tokens: &[i32], distances: &[f32]) -> Vec<f32> {
-    let Network { graph, settings } = &engine.core.tracker.network;
+    let Network { graph, settings } = network_of(engine);
     let (length, width) = (tokens.len() / 3 / batch, settings.width);
     let distances: Vec<_> =
         distances.chunks(length).flat_map(|row| [&[HIDDEN], row].concat()).collect();
@@ -56,7 +63,7 @@ fn vectors(engine: &Engine, batch: usize, tokens: &[i32], distances: &[f32]) -> 
 fn vectors_of(engine: &Engine, pack: &Pack, kept: &[usize]) -> Vec<f32> {
     let tokens: Vec<_> = kept.iter().flat_map(|&at| pack.tokens[at]).collect();
     let row = |&from: &usize| {
-        let all: Vec<_> = pack.distances(from).collect();
+        let all: Vec<_> = pack.distances(from);
         kept.iter().map(move |&to| all[to])
     };
     vectors(engine, 1, &tokens, &kept.iter().flat_map(row).collect::<Vec<_>>())
@@ -76,7 +83,7 @@ const ROUNDING: f32 = 0.03;
 #[test]
 fn a_packed_sub_prompt_scores_as_it_does_alone() {
     let engine = Engine::new().unwrap();
-    let (pack, width) = (pack(&engine, 0), engine.core.tracker.network.settings.width);
+    let (pack, width) = (pack(&engine, 0), network_of(&engine).settings.width);
     let packed = vectors_of(&engine, &pack, &Vec::from_iter(0..pack.tokens.len()));
     assert!(pack.prompts.len() >= 5);
     for prompt in &pack.prompts {
@@ -90,7 +97,7 @@ fn a_packed_sub_prompt_scores_as_it_does_alone() {
 #[test]
 fn neighbours_in_a_pack_or_batch_change_no_bit() {
     let engine = Engine::new().unwrap();
-    let (pack, width) = (pack(&engine, 0), engine.core.tracker.network.settings.width);
+    let (pack, width) = (pack(&engine, 0), network_of(&engine).settings.width);
     let distances: Vec<_> = (0..pack.tokens.len()).flat_map(|from| pack.distances(from)).collect();
     let ours = pack.tokens.as_flattened();
     let alone = vectors(&engine, 1, ours, &distances);
@@ -110,7 +117,7 @@ fn neighbours_in_a_pack_or_batch_change_no_bit() {
 #[test]
 fn turn_by_turn_equals_the_whole_dialogue_in_one_pass() {
     let engine = Engine::new().unwrap();
-    let network = &engine.core.tracker.network;
+    let network = network_of(&engine);
     let (window, width) = (network.settings.window, network.settings.width);
     let (mut cache, mut places) = (Window::new(window), Window::new(window));
     let (mut sequence, mut streamed, mut forgetful) = (Sequence::default(), Vec::new(), Vec::new());
@@ -120,7 +127,7 @@ fn turn_by_turn_equals_the_whole_dialogue_in_one_pass() {
                 .flat_map(|at| pass.read_out(std::slice::from_ref(&(at..at + 1))).to_vec())
                 .collect()
         };
-        let read = |pass: network::Pass| Ok((all(&pass), Cached::from(pass.present)));
+        let read = |pass: network::Pass| Ok((all(&pass), Cached::new(&pack, pass.present)));
         let (vectors, cached) =
             network.run(&pack, &cache, &vec![0.0; width], &[[0; 3]], read).unwrap();
         streamed.push(vectors);

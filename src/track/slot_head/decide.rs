@@ -1,20 +1,15 @@
 //! From a pass's logits to spans and decisions.
 
-use super::Vector;
-use super::belief::Outcome;
 use super::network::{Pass, Settings};
 use super::questions::{Answer, Key, Question, feature};
-use super::reading::Tag;
+use crate::Role;
 use crate::prompt::{Pack, Stretch};
+use crate::track::belief::Outcome;
+use crate::track::reading::Tag;
+use crate::track::{Decision, Vector};
 
 /// An earlier mention is a value's source if it has this share of the value's probability.
 const SOURCE_SHARE: f32 = 0.25;
-
-pub(crate) struct Decision {
-    pub outcome: Outcome,
-    pub confidence: f32,
-    pub source: Option<Stretch>,
-}
 
 /// The free-text spans that the proposer tags.
 pub(super) fn spans(pack: &Pack, pass: &Pass, settings: &Settings) -> Vec<Stretch> {
@@ -54,8 +49,12 @@ pub(super) fn decide(
             Key::Row(row) => pass.key(row),
             Key::Candidate(candidate) => &candidate.vector,
         };
-        let keeps = matches!(answer.feature, feature::KEEP | feature::CLEAR);
-        let bias = if keeps { settings.keep_bias } else { 0.0 };
+        let bias = match (&answer.key, answer.feature) {
+            (_, feature::KEEP | feature::CLEAR) => settings.keep_bias,
+            (Key::Row(_), _) => settings.reference_bias,
+            (Key::Candidate(it), _) if it.mention.role != Role::User => settings.offer_bias,
+            _ => 0.0,
+        };
         (pass.logit(answer.row, key, answer.feature) + bias) / settings.temperature
     };
     let mut weights: Vec<f32> = question.answers.iter().map(logit).collect();

@@ -1,18 +1,16 @@
 //! The tracker's graph, and the tensors that go in and out of it.
 
 use super::questions::feature;
-use super::reading::Tag;
 use crate::Result;
 use crate::bundle::Bundle;
-use crate::prompt::{HIDDEN, Pack, Window};
+use crate::prompt::{Pack, Window};
 use crate::runtime::{Graph, Input, Placement};
+use crate::track::cache::{Cached, Past};
+use crate::track::reading::Tag;
 use half::f16;
 use serde::Deserialize;
 use std::ops::Range;
 use std::sync::Arc;
-
-/// The keys and values of one pass's text, token by token.
-pub(crate) type Cached = Arc<[f16]>;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -25,6 +23,12 @@ pub(crate) struct Settings {
     pub width: usize,
     /// Added to the logit of keeping a slot as it is. Below 0, the tracker is bolder.
     pub keep_bias: f32,
+    /// Added to the logit of copying another slot's value.
+    #[serde(default)]
+    pub reference_bias: f32,
+    /// Added to the logit of a value that the assistant said.
+    #[serde(default)]
+    pub offer_bias: f32,
     /// Added to the logit of a word being outside any span.
     pub outside_bias: f32,
     /// Divides the logits, so that confidences match how often changes are right.
@@ -65,26 +69,13 @@ impl Network {
         read: impl FnOnce(Pass) -> Result<R>,
     ) -> Result<R> {
         let Settings { cache_width, width, .. } = self.settings;
-        let mut past = Vec::with_capacity(window.len().max(1) * cache_width);
-        for (cached, seen) in window.visible() {
-            past.extend_from_slice(&cached[seen.start * cache_width..seen.end * cache_width]);
-        }
-        let mut to_past = window.distances();
-        // Some providers fail on an empty tensor, so a first pass gets one token that none sees.
-        if to_past.is_empty() {
-            past.resize(cache_width, f16::ZERO);
-            to_past.push(HIDDEN);
-        }
-        let (new, old, count) = (pack.tokens.len(), to_past.len(), row_ids.len());
-        let mut distances = Vec::with_capacity(new * (old + new));
-        for token in 0..new {
-            distances.extend_from_slice(&to_past);
-            distances.extend(pack.distances(token));
-        }
+        let past = Past::new(window, cache_width);
+        let (new, old, count) = (pack.tokens.len(), past.len(), row_ids.len());
+        let distances = past.distances(pack, 0..new);
         let inputs = [
             ("tokens", Input::Ints(&[1, new, 3], pack.tokens.as_flattened())),
             ("distances", Input::Floats(&[1, new, old + new], &distances)),
-            ("past", Input::Halves(&[1, old, cache_width], &past)),
+            ("past", Input::Halves(&[1, old, cache_width], &past.values)),
             ("rows", Input::Floats(&[1, count, width], rows)),
             ("row_ids", Input::Ints(&[1, count, 3], row_ids.as_flattened())),
         ];

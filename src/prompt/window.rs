@@ -1,6 +1,5 @@
-//! Which tokens see which. The graph turns a distance into an attention bias of -slope × distance.
+//! Which earlier tokens a pass sees. The graph turns a distance into an attention bias of -slope × distance.
 
-use super::Pack;
 use std::collections::VecDeque;
 
 /// The distance to a token that must not be seen.
@@ -51,14 +50,5 @@ impl<T> Window<T> {
             std::iter::repeat_n((age as f32).sqrt(), seen.len())
         };
         self.visible().zip(ages).flat_map(repeated).collect()
-    }
-}
-
-impl Pack {
-    /// The distance from token `from` to each token of the pack. Text sees all the text, and a
-    /// sub-prompt sees the text and itself.
-    pub fn distances(&self, from: usize) -> impl Iterator<Item = f32> {
-        let own = self.groups[from];
-        self.groups.iter().map(move |&group| if group == 0 || group == own { 0.0 } else { HIDDEN })
     }
 }

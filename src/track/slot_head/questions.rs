@@ -3,11 +3,11 @@
 //! An answer's logit is its row's query times its key, plus the row's prior for its feature.
 //! Serving picks the likeliest outcome, and training raises the labelled one.
 
-use super::belief::{Belief, Candidate, Outcome};
-use super::layout::{Kind, Row, Scope, Subject};
 use crate::Role;
 use crate::extract::Value;
 use crate::schema::{Schema, Slot, ValueType};
+use crate::track::belief::{Belief, Candidate, Outcome};
+use crate::track::layout::{Kind, Row, Scope, Subject};
 use std::cmp::Reverse;
 
 /// The columns of the graph's `priors`.
@@ -93,7 +93,7 @@ struct Asking<'a, 'b, V> {
 
 impl<'a, V> Asking<'a, '_, V> {
     fn holds(&self, value: &Value) -> bool {
-        self.belief.values(self.slot).iter().any(|held| held.same(value))
+        self.belief.holds(self.slot, value)
     }
 
     fn offer(&self, (candidate, feature): Offer<'a, V>, outcome: Outcome) -> Answer<'a, V> {
@@ -131,7 +131,7 @@ impl<'a, V> Asking<'a, '_, V> {
             );
             answers.extend(self.offers.iter().map(|&it| self.offer(it, set(&it.0.value))));
             let sources = references.iter().filter(|(_, source, value)| {
-                source.subject != row.subject && (takes(spec, value) || is_name(spec, source))
+                source.subject != row.subject && (spec.takes(value) || is_name(spec, source))
             });
             answers.extend(sources.enumerate().map(|(rank, (at, source, value))| {
                 let feature = match source.domain == row.domain {
@@ -207,7 +207,7 @@ impl<V> Belief<V> {
                 Subject::Slot(slot) | Subject::Removal(slot) => {
                     let spec = &schema.slots[slot];
                     let offers =
-                        offers.iter().copied().filter(|(c, _)| takes(spec, &c.value)).collect();
+                        offers.iter().copied().filter(|(c, _)| spec.takes(&c.value)).collect();
                     Asking { belief: self, index, row, slot, spec, offers }
                         .ask(&references, &mut questions);
                 }
@@ -245,10 +245,6 @@ impl<V> Belief<V> {
         references.sort_by_key(|(.., held)| Reverse(held.turn));
         references.into_iter().map(|(index, row, held)| (index, row, &held.values[0])).collect()
     }
-}
-
-fn takes(slot: &Slot, value: &Value) -> bool {
-    value.types.iter().any(|kind| slot.types.contains(kind))
 }
 
 /// A free-text slot can also take a name from an entity slot.
