@@ -3,18 +3,22 @@ PYTHON ?= python3
 CFLAGS ?= -std=c11 -Wall -Wextra -Werror -g
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 RELEASE := $(TARGET)/release
+CXXFLAGS ?= -std=c++17 -Wall -Wextra -Werror -g
+SANITIZE ?= -fsanitize=address,undefined
 LINK := -Iinclude -L$(RELEASE) -lturnstate -Wl,-rpath,$(RELEASE)
 VENV := $(TARGET)/venv
 
-.PHONY: run test setup build example-c header python test-python lint bench
+.PHONY: run test setup build example-c header dist test-dist test-aarch64 soloist python test-python lint bench
 
 run: setup
 	@$(RELEASE)/turnstate chat < examples/trip.txt
 
 test: setup example-c
 	$(CARGO) test --release --locked
-	$(CC) $(CFLAGS) -pthread tests/c/api.c $(LINK) -o $(TARGET)/c-tests
+	$(CC) $(CFLAGS) $(SANITIZE) -pthread tests/c/api.c $(LINK) -ldl -o $(TARGET)/c-tests
 	$(TARGET)/c-tests
+	$(CXX) $(CXXFLAGS) $(SANITIZE) tests/c/wrapper.cpp $(LINK) -o $(TARGET)/cpp-tests
+	$(TARGET)/cpp-tests
 
 setup: build
 	@$(RELEASE)/turnstate setup
@@ -22,14 +26,33 @@ setup: build
 build:
 	$(CARGO) build --release --locked
 
+# MODEL is a tracker bundle's folder.
 example-c: setup
 	$(CC) $(CFLAGS) examples/chat.c $(LINK) -o $(TARGET)/chat
-	$(TARGET)/chat
+	$(TARGET)/chat $(if $(MODEL),'{"model": "$(MODEL)"}')
 
 header:
 	WRITE_HEADER=1 $(CARGO) test --release --locked --test api header
 
-# The targets below are for work on turnstate itself, and install PyTorch.
+# ARCH=aarch64 cross-builds for Linux. BUNDLES=soloist adds that bundle.
+HOST_ARCH := $(shell uname -m)
+ARCH ?= $(HOST_ARCH)
+CROSS := $(if $(filter-out $(HOST_ARCH),$(ARCH)),$(ARCH)-unknown-linux-gnu)
+dist: build $(BUNDLES)
+	$(if $(CROSS),$(CARGO) build --release --locked --target $(CROSS) \
+		--config 'target.$(CROSS).linker="$(ARCH)-linux-gnu-gcc"')
+	$(RELEASE)/turnstate setup --into $(TARGET)/runtime/$(ARCH) $(if $(CROSS),--linux $(ARCH))
+	packaging/archive.sh $(TARGET)/$(CROSS)/release $(TARGET)/runtime/$(ARCH) $(ARCH) \
+		$(TARGET)/dist $(BUNDLES:%=$(TARGET)/models/%)
+
+test-dist: dist
+	tests/dist/archive.sh $(TARGET)/dist/*-$(ARCH).tar.gz
+
+test-aarch64:
+	$(MAKE) dist ARCH=aarch64
+	tests/dist/emulated.sh $(TARGET)/dist/*-aarch64.tar.gz
+
+# The targets below install PyTorch.
 
 $(VENV)/bin/uv:
 	$(PYTHON) -m venv $(VENV)
@@ -39,6 +62,11 @@ python: $(VENV)/bin/uv
 	$(VENV)/bin/uv pip install --quiet --python $(VENV) --reinstall-package turnstate \
 		./bindings/python --editable ./models/training --group dev
 
+# The bias was chosen on dev. The model card has the rest of the recipe.
+soloist: python
+	$(VENV)/bin/turnstate-train soloist export --delta models/soloist/delta.safetensors \
+		--keep-bias=-0.5 --out $(TARGET)/models/soloist
+
 test-python: python
 	$(VENV)/bin/pytest
 
@@ -46,6 +74,7 @@ lint: python
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
 	$(CARGO) clippy --locked --no-default-features -- -D warnings
+	cd fuzz && $(CARGO) fmt --check && $(CARGO) clippy --locked --target-dir $(TARGET) -- -D warnings
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
@@ -55,4 +84,5 @@ DATA ?= examples/trip.jsonl
 bench: setup python
 	$(VENV)/bin/uv pip install --quiet --python $(VENV) --group bench
 	$(CARGO) bench --locked --bench interfaces -- $(abspath $(DATA))
+	$(CARGO) bench --locked --bench memory -- $(abspath $(DATA))
 	$(VENV)/bin/python benches/peers.py $(DATA) --cache $(TARGET)/peers

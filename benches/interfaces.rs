@@ -7,7 +7,7 @@ use std::ffi::{CString, c_char, c_int, c_void};
 use std::process::{Command, Stdio};
 use std::ptr::{null, null_mut};
 use std::time::Instant;
-use turnstate::{Dialogue, DialogueReader, Engine, Message, Role, Schema};
+use turnstate::{Dialogue, DialogueReader, Engine, Message, Role, Schema, SnapshotForm};
 
 const DIALOGUES: usize = 200;
 
@@ -99,24 +99,52 @@ fn usual(engine: &Engine, dialogues: &[Dialogue]) {
     rust.report("a turn, Rust");
     c.report("a turn, C");
     summaries.report("a summary, Rust");
+    for form in [SnapshotForm::Full, SnapshotForm::Small] {
+        let [mut save, mut restore, mut next] = <[Times; 3]>::default();
+        for chat in &chats {
+            let bytes = save.time(|| chat.snapshot(form).unwrap());
+            let mut later = restore.time(|| engine.restore(&bytes).unwrap());
+            next.time(|| later.user("I also need a taxi at 5.").unwrap());
+        }
+        for (times, step) in [(save, "saving"), (restore, "restoring"), (next, "the next turn")] {
+            times.report(&format!("{form:?} snapshot, {step}"));
+        }
+    }
 }
 
 fn large(engine: &Engine, dialogues: &[Dialogue]) {
     let endless = || dialogues.iter().flat_map(Dialogue::messages).cycle();
     let mut times = Times::default();
-    turns(engine, endless().take(4400), &mut times);
-    Times(times.0.split_off(times.0.len() - 200)).report("a turn, after 2,000 turns");
+    let mut old = turns(engine, endless().take(4000), &mut Times::default());
+    let mut young = Times::default();
+    // The same messages, in turn, to a conversation of 2,000 turns and to one of about 20.
+    for stretch in 0..20 {
+        let mut chat = turns(engine, endless().skip(20 * stretch).take(40), &mut Times::default());
+        for message in endless().skip(20 * stretch + 40).take(20) {
+            for (chat, times) in [(&mut old, &mut times), (&mut chat, &mut young)] {
+                match message.role {
+                    Role::User => times.time(|| chat.push(message)).unwrap(),
+                    _ => chat.push(message).unwrap(),
+                };
+            }
+        }
+    }
+    young.report("a turn, after 20 turns");
+    times.report("a turn, after 2,000 turns");
 
     let words = endless().flat_map(|message| message.content.split(' '));
-    let long = [words.take(2000).collect::<Vec<_>>().join(" "), "seven ".repeat(2000)];
-    for (text, name) in
-        long.iter().zip(["a message of 2,000 words", "a message of 2,000 number words"])
+    let long = [
+        words.take(2000).collect::<Vec<_>>().join(" "),
+        "seven ".repeat(2000),
+        "seven ".repeat(8000),
+    ];
+    for (text, name) in long.iter().zip(["2,000 words", "2,000 number words", "8,000 number words"])
     {
         let mut times = Times::default();
         (0..3).for_each(|_| {
             _ = turns(engine, [&Message::new(Role::User, text).unwrap()], &mut times)
         });
-        times.report(name);
+        times.report(&format!("a message of {name}"));
     }
 
     let default: serde_json::Value =

@@ -13,6 +13,10 @@
 #ifndef TURNSTATE_H
 #define TURNSTATE_H
 
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
 /**
  * How a call went. For anything but TURNSTATE_OK, turnstate_last_error() gives the cause.
  */
@@ -53,10 +57,15 @@ typedef enum turnstate_status {
    * A bug in this library.
    */
   TURNSTATE_INTERNAL_ERROR = 8,
+  /**
+   * A snapshot is damaged, from a newer release, or has slots that the schema lacks.
+   */
+  TURNSTATE_INVALID_SNAPSHOT = 9,
 } turnstate_status;
 
 /**
- * One conversation. It may move between threads, but only one may use it at a time.
+ * One conversation. It may move between threads. Any number may call the functions that take it
+ * as const, but a call that changes it must have it alone.
  */
 typedef struct turnstate_conversation turnstate_conversation;
 
@@ -117,6 +126,18 @@ enum turnstate_status turnstate_conversation_state(const struct turnstate_conver
                                                    char **json_out);
 
 /**
+ * Writes the messages so far, as a list of {"role", "content"}. A source's "message" counts these.
+ */
+enum turnstate_status turnstate_conversation_messages(const struct turnstate_conversation *conversation,
+                                                      char **json_out);
+
+/**
+ * Sets the day that "tomorrow" counts from, such as "2027-03-01", or unsets it if `date` is NULL.
+ */
+enum turnstate_status turnstate_conversation_set_reference_date(struct turnstate_conversation *conversation,
+                                                                const char *date);
+
+/**
  * Writes {"summary": "..."}, with "plain" or "reduced" set to true where they apply. The first
  * call on an engine loads the summariser.
  */
@@ -166,6 +187,7 @@ void turnstate_conversation_free(struct turnstate_conversation *conversation);
  *
  *   "model", "summarizer"  bundle folders, in place of the embedded models
  *   "schema"               the path of a schema file, or the schema itself
+ *   "settings"             an object of settings, in place of those in the tracker's manifest
  *   "runtime"              the path of the ONNX Runtime library
  *   "device"               "cpu", "cuda", "tensorrt" or "auto"
  *   "threads", "beams"     threads for each call, and the summariser's beam width
@@ -188,9 +210,39 @@ enum turnstate_status turnstate_engine_with_entities(const struct turnstate_engi
 enum turnstate_status turnstate_engine_info(const struct turnstate_engine *engine, char **json_out);
 
 /**
+ * Loads the summariser now, so that the first summary is as quick as the rest.
+ */
+enum turnstate_status turnstate_engine_load_summarizer(const struct turnstate_engine *engine);
+
+/**
  * Frees an engine. Its conversations stay usable.
  */
 void turnstate_engine_free(struct turnstate_engine *engine);
+
+/**
+ * Writes the conversation as bytes, and their count. Free them with turnstate_snapshot_free().
+ *
+ * A `full` snapshot holds the model's cache, and goes on exactly as the original would. Any other
+ * is a few kilobytes. Both hold what the user wrote, unencrypted.
+ */
+enum turnstate_status turnstate_conversation_snapshot(const struct turnstate_conversation *conversation,
+                                                      bool full,
+                                                      uint8_t **bytes_out,
+                                                      size_t *size_out);
+
+/**
+ * Writes the conversation that a snapshot holds. The engine's schema may have gained slots, and
+ * its model may be another.
+ */
+enum turnstate_status turnstate_conversation_restore(const struct turnstate_engine *engine,
+                                                     const uint8_t *bytes,
+                                                     size_t size,
+                                                     struct turnstate_conversation **conversation_out);
+
+/**
+ * Frees a snapshot. `size` is the one that was written with it.
+ */
+void turnstate_snapshot_free(uint8_t *bytes, size_t size);
 
 /**
  * The message of the last call that failed on this thread, or "". It is valid until the next

@@ -4,8 +4,9 @@ use crate::{Error, Result};
 use indexmap::IndexMap;
 use serde::{Deserialize, de::DeserializeOwned};
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// The newest format that this release reads.
 const FORMAT: u64 = 1;
@@ -57,6 +58,8 @@ struct Manifest {
     weights: IndexMap<String, Vec<String>>,
     /// The BLAKE3 hash of each file.
     files: IndexMap<String, String>,
+    /// The hash of the manifest's own bytes, with this one left empty.
+    hash: String,
 }
 
 enum Store {
@@ -69,6 +72,7 @@ pub(crate) struct Bundle {
     manifest: Manifest,
     /// Whether the caller changed its settings.
     adjusted: bool,
+    checked: Mutex<HashSet<String>>,
 }
 
 impl Store {
@@ -124,8 +128,8 @@ impl Bundle {
             None => Store::Embedded(embedded),
         };
         let invalid = |why| store.damaged(format!("{MANIFEST} is not valid ({why})"));
-        let json: serde_json::Value =
-            serde_json::from_slice(&store.read(MANIFEST)?).map_err(invalid)?;
+        let bytes = store.read(MANIFEST)?;
+        let json: serde_json::Value = serde_json::from_slice(&bytes).map_err(invalid)?;
         // A newer format may change every other field, so it is checked before any is read.
         if let Some(format) = json["format"].as_u64().filter(|&format| format != FORMAT) {
             return Err(Error::Bundle(format!(
@@ -133,6 +137,10 @@ impl Bundle {
             )));
         }
         let manifest = Manifest::deserialize(json).map_err(invalid)?;
+        let unsigned = String::from_utf8_lossy(&bytes).replacen(&manifest.hash, "", 1);
+        if blake3::hash(unsigned.as_bytes()).to_hex().as_str() != manifest.hash {
+            return Err(store.damaged(format!("{MANIFEST} does not match its hash")));
+        }
         if !kinds.contains(&&*manifest.kind) {
             return Err(Error::Bundle(format!(
                 "{store} is a {:?} model, which is not a {role}: give a bundle of kind {}",
@@ -140,11 +148,17 @@ impl Bundle {
                 kinds.join(" or ")
             )));
         }
-        Ok(Self { store, manifest, adjusted: false })
+        Ok(Self { store, manifest, adjusted: false, checked: Mutex::default() })
     }
 
     pub fn kind(&self) -> &str {
         &self.manifest.kind
+    }
+
+    /// A hash of its files and of the settings in force.
+    pub fn fingerprint(&self) -> String {
+        let Manifest { hash, settings, .. } = &self.manifest;
+        blake3::hash(format!("{hash} {}", serde_json::json!(settings)).as_bytes()).to_string()
     }
 
     /// Puts the caller's settings in place of the manifest's.
@@ -188,7 +202,15 @@ impl Bundle {
         {
             return Err(self.store.damaged(format!("{name} does not match its hash")));
         }
+        self.checked.lock().unwrap_or_else(PoisonError::into_inner).insert(name.to_owned());
         Ok(bytes)
+    }
+
+    /// Checks the files that nothing has asked for, so that a damaged copy shows at once.
+    pub fn check_unread(&self) -> Result<()> {
+        let checked = self.checked.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let mut unread = self.manifest.files.keys().filter(|name| !checked.contains(*name));
+        unread.try_for_each(|name| self.file(name).map(drop))
     }
 
     /// The manifest, and every file that it lists.

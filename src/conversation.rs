@@ -13,14 +13,17 @@ use std::sync::Arc;
 /// cache so far with its original.
 #[derive(Clone)]
 pub struct Conversation {
-    core: Arc<Core>,
-    focus: Focus,
-    today: Option<Date>,
-    messages: Vec<Message>,
-    outline: Outline,
-    memory: Memory,
+    pub(crate) core: Arc<Core>,
+    pub(crate) focus: Focus,
+    /// What narrowed and extended the engine's focus, which a snapshot has to repeat.
+    pub(crate) domains: Option<Vec<String>>,
+    pub(crate) entities: Vec<(String, String)>,
+    pub(crate) today: Option<Date>,
+    pub(crate) messages: Vec<Message>,
+    pub(crate) outline: Outline,
+    pub(crate) memory: Memory,
     /// For each recent turn: the index of the user's message, and the memory before it.
-    history: VecDeque<(usize, Memory)>,
+    pub(crate) history: VecDeque<(usize, Memory)>,
 }
 
 impl Conversation {
@@ -29,6 +32,8 @@ impl Conversation {
             memory: core.tracker.memory(),
             core,
             focus,
+            domains: None,
+            entities: Vec::new(),
             today: None,
             messages: Vec::new(),
             outline: Outline::default(),
@@ -100,7 +105,9 @@ impl Conversation {
     /// Adds entries to one of the schema's entities for this conversation alone, such as this
     /// user's contacts. `entries` is a JSON list, as in a schema, or CSV.
     pub fn add_entities(&mut self, entity: &str, entries: &str) -> Result<()> {
-        self.focus.layout.add_entities(entity, entries)
+        self.focus.layout.add_entities(entity, entries)?;
+        self.entities.push((entity.to_owned(), entries.to_owned()));
+        Ok(())
     }
 
     /// Sets a slot from outside the dialogue, such as from a form. The value may be any spelling
@@ -119,6 +126,7 @@ impl Conversation {
         let values = belief.values(slot).to_vec();
         belief.candidates.retain(|old| !values.iter().any(|value| value.same(&old.value)));
         belief.apply(&Outcome::Clear(slot));
+        self.memory.offers_from = self.messages.len();
         Ok(())
     }
 
@@ -135,7 +143,7 @@ impl Conversation {
         memory.belief.written.clear();
         memory.belief.intents.remove(&closed);
         memory.belief.candidates.clear();
-        memory.unread = self.messages.len();
+        (memory.start, memory.unread) = (self.messages.len(), self.messages.len());
         self.memory = memory;
         Ok(())
     }

@@ -95,6 +95,7 @@ impl EngineBuilder {
         let runtime = Runtime::load(self.runtime.as_deref())?;
         let placement = Placement { runtime, device: self.device, threads };
         let tracker = Tracker::open(&bundle, placement)?;
+        bundle.check_unread()?;
         let focus = tracker.focus(schema)?;
         let core = Arc::new(Core {
             tracker,
@@ -142,7 +143,7 @@ impl Engine {
             Some(domains) => self.focus.narrowed(domains)?,
         };
         let mut chat = Conversation::new(self.core.clone(), focus);
-        chat.set_reference_date(today);
+        (chat.domains, chat.today) = (domains.map(<[_]>::to_vec), today);
         Ok(chat)
     }
 

@@ -27,6 +27,9 @@ pub enum Error {
         /// The most that is accepted.
         limit: usize,
     },
+    /// A snapshot is damaged, from a newer release, or has slots that the schema lacks.
+    #[error("{0}")]
+    Snapshot(String),
     /// The device that was asked for cannot be used.
     #[error("{0}")]
     Device(String),

@@ -15,6 +15,7 @@ mod prompt;
 mod runtime;
 mod sampling;
 mod schema;
+mod snapshot;
 mod summarize;
 mod track;
 #[cfg(any(test, feature = "training"))]
@@ -29,5 +30,6 @@ pub use jiff::civil::Date;
 pub use options::EngineOptions;
 pub use runtime::{Device, Runtime};
 pub use schema::Schema;
+pub use snapshot::SnapshotForm;
 pub use summarize::Summary;
 pub use update::{Change, Conflict, Source, Update};

@@ -8,6 +8,8 @@ pub const MESSAGE_BYTES: usize = 256 << 10;
 pub const DIALOGUE_BYTES: usize = 128 << 20;
 /// Bytes in a schema file, or in one of its entity files.
 pub const SCHEMA_BYTES: usize = 256 << 20;
+/// Bytes in a snapshot.
+pub const SNAPSHOT_BYTES: usize = 512 << 20;
 /// Slots and intents in a schema.
 pub const SLOTS: usize = 2_000;
 /// Threads that work on one call.

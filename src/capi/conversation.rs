@@ -5,8 +5,9 @@ use super::{Failure, Status, free, guard, handle, json, options, output, require
 use crate::{Conversation, Date, Message};
 use std::ffi::c_char;
 
-/// One conversation. It may move between threads, but only one may use it at a time.
-pub struct ConversationHandle(Conversation);
+/// One conversation. It may move between threads. Any number may call the functions that take it
+/// as const, but a call that changes it must have it alone.
+pub struct ConversationHandle(pub(super) Conversation);
 
 #[derive(serde::Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -93,6 +94,31 @@ pub unsafe extern "C" fn turnstate_conversation_state(
     json_out: *mut *mut c_char,
 ) -> Status {
     unsafe { output(json_out, || Ok(json(&required(conversation, "conversation")?.0.state()))) }
+}
+
+/// Writes the messages so far, as a list of {"role", "content"}. A source's "message" counts these.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn turnstate_conversation_messages(
+    conversation: Option<&ConversationHandle>,
+    json_out: *mut *mut c_char,
+) -> Status {
+    unsafe { output(json_out, || Ok(json(&required(conversation, "conversation")?.0.messages()))) }
+}
+
+/// Sets the day that "tomorrow" counts from, such as "2027-03-01", or unsets it if `date` is NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn turnstate_conversation_set_reference_date(
+    conversation: Option<&mut ConversationHandle>,
+    date: *const c_char,
+) -> Status {
+    edit(conversation, |chat| {
+        let date = (!date.is_null()).then(|| unsafe { text(date, "date") }).transpose()?;
+        let today = date.map(str::parse).transpose();
+        chat.set_reference_date(
+            today.map_err(|why| Failure::argument(format!("bad date: {why}")))?,
+        );
+        Ok(())
+    })
 }
 
 /// Writes {"summary": "..."}, with "plain" or "reduced" set to true where they apply. The first

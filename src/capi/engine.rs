@@ -1,4 +1,4 @@
-use super::{Status, free, handle, json, options, output, required, text};
+use super::{Status, free, guard, handle, json, options, output, required, text};
 use crate::{Engine, EngineOptions, Runtime};
 use std::ffi::c_char;
 
@@ -60,6 +60,12 @@ pub unsafe extern "C" fn turnstate_engine_info(
     };
     // SAFETY: the header's contract.
     unsafe { output(json_out, info) }
+}
+
+/// Loads the summariser now, so that the first summary is as quick as the rest.
+#[unsafe(no_mangle)]
+pub extern "C" fn turnstate_engine_load_summarizer(engine: Option<&EngineHandle>) -> Status {
+    guard(|| Ok(required(engine, "engine")?.0.load_summarizer()?))
 }
 
 /// Frees an engine. Its conversations stay usable.

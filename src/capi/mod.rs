@@ -3,6 +3,7 @@
 
 mod conversation;
 mod engine;
+mod snapshot;
 mod status;
 
 use status::{Failure, Status, guard};

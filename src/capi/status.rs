@@ -26,6 +26,8 @@ pub enum Status {
     TurnstateIoError = 7,
     /// A bug in this library.
     TurnstateInternalError = 8,
+    /// A snapshot is damaged, from a newer release, or has slots that the schema lacks.
+    TurnstateInvalidSnapshot = 9,
 }
 
 pub(super) struct Failure(Status, String);
@@ -48,6 +50,7 @@ impl From<Error> for Failure {
             Error::Schema(_) => Status::TurnstateInvalidSchema,
             Error::Bundle(_) => Status::TurnstateInvalidBundle,
             Error::Runtime(_) => Status::TurnstateRuntimeError,
+            Error::Snapshot(_) => Status::TurnstateInvalidSnapshot,
             Error::Device(_) => Status::TurnstateDeviceUnavailable,
             Error::Io { .. } => Status::TurnstateIoError,
         };

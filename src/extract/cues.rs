@@ -10,12 +10,12 @@ use std::ops::Range;
 static INDIFFERENT: Lazy<Regex> = Lazy::new(|| {
     pattern(
         r"\b(?:(?:(?:do|does|is|would)n'?t|not)(?: \w+){0,3}?[ ]
-            (?:matter|care|mind|preferences?|picky|fussy|fussed|bothered|important|particular|
+            (?:matter|care|mind|prefer\w*|picky|fussy|fussed|bothered|important|particular|
             concerned|need)|
         no(?: \w+)? preferences?|nothing (?:in particular|specific)|not really|not particularly|
         whatever|whichever|whenever|wherever|either|flexible|surprise me|up to you|open to|
         any(?:thing|where|time)?(?: \w+){0,4}? (?:fine|ok|okay|do|works?|good|great)|
-        any(?:where|time)|any (?:area|part|price|type|kind|day|time)|^any(?:thing)?)\b",
+        any(?:where|time)|any (?:area|part|price|type|kind|sort|day|time)|^any(?:thing)?)\b",
     )
 });
 static REFERS: Lazy<Regex> = Lazy::new(|| {

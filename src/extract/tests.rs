@@ -5,12 +5,13 @@ use proptest::test_runner::RngSeed;
 const SCHEMA: &str = r#"{
   "domains": {"d": {"slots": {
     "place": {"type": "place"}, "size": {"type": "size"}, "floor": {"type": "floor"},
-    "time": {"type": "time"}, "date": {"type": "date"},
+    "code": {"type": "code"}, "time": {"type": "time"}, "date": {"type": "date"},
     "number": {"type": "number"}, "money": {"type": "money"}}}},
   "entities": {
     "place": ["King's Lynn", "York", "New York", "Café Müller", "The Place", "Studio Two",
               "Peterborough", "St John's", "Marks & Spencer", "C++", "C", "North American",
               {"value": "Birmingham New Street", "synonyms": ["Brum"]}],
+    "code": {"pattern": "[A-Z]{2}-\\d{2}|9\\d*|x*"},
     "size": ["small", "cherry", "sandwich"],
     "floor": ["1", "2", "30"]}
 }"#;
@@ -88,6 +89,11 @@ fn typos_are_mended_and_english_is_left_alone() {
             ("shall we work", &[]),
         ],
     );
+}
+
+#[test]
+fn a_pattern_matches_whole_words_as_typed() {
+    check(&["code"], None, &[("ab-12, XAB-12, AB-123 or 99", &["ab-12=ab-12", "99=99"])]);
 }
 
 #[test]

@@ -20,11 +20,13 @@ pub struct Runtime {
 
 impl Runtime {
     /// The runtime of this process. The first call that succeeds loads it: from `path` if given,
-    /// else from `ORT_DYLIB_PATH`, else from [`Self::install_path`], else from the system.
+    /// else from `ORT_DYLIB_PATH`, else from the release archive that this code is part of, else
+    /// from [`Self::install_path`], else from the system.
     pub fn load(path: Option<&Path>) -> Result<&'static Self> {
         RUNTIME.get_or_try_init(|| {
             let path = (path.map(Path::to_owned).or_else(|| variable("ORT_DYLIB_PATH")))
                 .map(|path| std::path::absolute(&path).unwrap_or(path))
+                .or_else(packaged)
                 .or_else(|| Self::install_path().filter(|path| path.exists()))
                 .unwrap_or_else(|| file_name().into());
             opt_out_of_telemetry();
@@ -71,6 +73,32 @@ impl Runtime {
 
 fn file_name() -> String {
     format!("{DLL_PREFIX}onnxruntime{DLL_SUFFIX}")
+}
+
+/// The archive keeps its ONNX Runtime in `lib/turnstate`, where it cannot shadow a host's own.
+fn packaged() -> Option<PathBuf> {
+    let own = own_file()?.canonicalize().ok()?;
+    let folders = [own.parent()?.join("turnstate"), own.parent()?.parent()?.join("lib/turnstate")];
+    folders.into_iter().map(|folder| folder.join(file_name())).find(|path| path.is_file())
+}
+
+/// The shared library or the program that holds this code.
+fn own_file() -> Option<PathBuf> {
+    #[cfg(unix)]
+    // SAFETY: the address is one of our own, and the name that comes back ends in NUL.
+    unsafe {
+        use std::os::unix::ffi::OsStrExt;
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        if libc::dladdr(own_file as *const _, &mut info) != 0 && !info.dli_fname.is_null() {
+            let name = std::ffi::CStr::from_ptr(info.dli_fname).to_bytes();
+            let path = Path::new(std::ffi::OsStr::from_bytes(name));
+            // For a program, the name is whatever its caller chose to pass.
+            if path.to_string_lossy().contains(DLL_SUFFIX) {
+                return Some(path.to_owned());
+            }
+        }
+    }
+    std::env::current_exe().ok()
 }
 
 fn variable(name: &str) -> Option<PathBuf> {

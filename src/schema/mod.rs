@@ -121,6 +121,12 @@ impl Schema {
         self.slots.iter().position(named)
     }
 
+    pub(crate) fn value_type(&self, name: &str) -> Option<ValueType> {
+        let built_in = ValueType::BUILT_IN.iter().find(|(own, _)| *own == name);
+        let entity = || self.entities.iter().position(|entity| entity.name == name);
+        built_in.map(|(_, kind)| *kind).or_else(|| entity().map(ValueType::Entity))
+    }
+
     pub(crate) fn type_name(&self, kind: ValueType) -> &str {
         match kind {
             ValueType::Entity(entity) => &self.entities[entity].name,

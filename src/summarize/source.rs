@@ -4,12 +4,14 @@ use crate::prompt::Vocabulary;
 use crate::track::layout::spoken;
 use crate::{Message, Result, Role, SlotValue, State};
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 
 /// With less room than this many tokens, there is no point in trying older messages.
 const SHORT_MESSAGE: usize = 16;
 
-/// The course of a conversation, as far as a summary needs it.
-#[derive(Clone, Default)]
+/// The course of a conversation, as far as a summary needs it. Snapshots store it as it is.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Outline {
     /// Each domain with the message in which it came up, in that order.
     domains: Vec<(usize, String)>,
@@ -26,6 +28,11 @@ impl Outline {
         if self.salient.last() != Some(&message) {
             self.salient.push(message);
         }
+    }
+
+    /// Whether it can be the outline of this many messages.
+    pub fn is_within(&self, messages: usize) -> bool {
+        self.salient.is_sorted() && self.salient.last() < Some(&messages)
     }
 
     /// Forgets `message` and those after it.

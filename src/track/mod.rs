@@ -11,18 +11,23 @@ pub(crate) mod slot_head;
 use crate::bundle::Bundle;
 use crate::prompt::{Pack, Packer, Stretch, Vocabulary, Window};
 use crate::runtime::Placement;
-use crate::{DONTCARE, Date, Device, Message, Result, Schema};
+use crate::{DONTCARE, Date, Device, Message, Result, Role, Schema};
 use belief::{Belief, Outcome};
 use cache::Cached;
 use layout::{Layout, Scope, Subject};
 use next_word::NextWord;
 use std::sync::Arc;
 
+/// How much text a cold memory reads again: a little more than the slot head's cache holds.
+const WARM_BYTES: usize = 700;
+
 pub(crate) type Vector = Arc<[f32]>;
 
 pub(crate) struct Tracker {
     read_out: ReadOut,
     packer: Packer,
+    /// Trackers with the same one can read each other's caches.
+    pub fingerprint: String,
 }
 
 enum ReadOut {
@@ -57,8 +62,14 @@ impl Focus {
 /// All that one turn hands to the next. Its size is bounded, and a copy shares the cache.
 #[derive(Clone)]
 pub(crate) struct Memory {
-    window: Window<Cached>,
+    pub window: Window<Cached>,
     pub belief: Belief<Vector>,
+    /// It came from a snapshot with no cache, so its next turn starts by making one.
+    pub cold: bool,
+    /// That may read messages from this one on. Earlier ones belong to a closed task.
+    pub start: usize,
+    /// It may offer values from this message on. The host has cleared a slot since earlier ones.
+    pub offers_from: usize,
     /// The first message that no pass has read.
     pub unread: usize,
 }
@@ -89,13 +100,22 @@ pub(crate) struct Scene<'a> {
 impl Tracker {
     pub fn open(bundle: &Bundle, placement: Placement) -> Result<Self> {
         let vocabulary = Vocabulary::new(&bundle.file("tokenizer.json")?)?;
-        if bundle.kind() == "next-word" {
+        let (read_out, packer) = if bundle.kind() == "next-word" {
             let packer = Packer::gpt(vocabulary)?;
-            let read_out = ReadOut::NextWord(NextWord::open(bundle, placement, &packer)?.into());
-            return Ok(Self { read_out, packer });
+            (ReadOut::NextWord(NextWord::open(bundle, placement, &packer)?.into()), packer)
+        } else {
+            let network = slot_head::Network::open(bundle, placement)?;
+            (ReadOut::SlotHead(network.into()), Packer::bert(vocabulary)?)
+        };
+        Ok(Self { read_out, packer, fingerprint: bundle.fingerprint() })
+    }
+
+    /// How many values a cached token has, and how many a candidate's vector has.
+    pub fn widths(&self) -> (usize, usize) {
+        match &self.read_out {
+            ReadOut::SlotHead(network) => (network.settings.cache_width, network.settings.width),
+            ReadOut::NextWord(model) => (model.cache_width(), 0),
         }
-        let read_out = ReadOut::SlotHead(slot_head::Network::open(bundle, placement)?.into());
-        Ok(Self { read_out, packer: Packer::bert(vocabulary)? })
     }
 
     pub fn device(&self) -> Device {
@@ -119,7 +139,14 @@ impl Tracker {
             ReadOut::SlotHead(network) => Window::new(network.settings.window),
             ReadOut::NextWord(model) => model.opening.clone(),
         };
-        Memory { window, belief: Belief::default(), unread: 0 }
+        Memory {
+            window,
+            belief: Belief::default(),
+            cold: false,
+            start: 0,
+            offers_from: 0,
+            unread: 0,
+        }
     }
 
     pub fn implied_values<'a>(&self, focus: &'a Focus, slot: usize) -> Vec<&'a str> {
@@ -138,6 +165,9 @@ impl Tracker {
         today: Option<Date>,
     ) -> Result<Turn> {
         let scene = Scene { packer: &self.packer, focus, messages, today };
+        if memory.cold {
+            self.warm(memory, scene)?;
+        }
         let mut turn = Turn::default();
         for pack in
             focus.layout.packs(&self.packer, &focus.scope, messages, memory.unread, today)?
@@ -153,6 +183,34 @@ impl Tracker {
             }
         }
         Ok(turn)
+    }
+
+    /// Reads the newest turns again for their cache and their candidates, and decides nothing.
+    fn warm(&self, memory: &mut Memory, scene: Scene) -> Result<()> {
+        let Scene { focus, messages, today, .. } = scene;
+        let (mut first, mut bytes) = (memory.unread, 0);
+        while first > memory.start
+            && bytes < WARM_BYTES
+            && messages[first - 1].content.len() <= WARM_BYTES
+        {
+            first -= 1;
+            bytes += messages[first].content.len() + 1;
+        }
+        let replies: Vec<_> =
+            (first..memory.unread).filter(|&at| messages[at].role == Role::User).collect();
+        let now = memory.belief.turn;
+        for (age, &reply) in (1..=replies.len()).rev().zip(&replies) {
+            memory.belief.turn = now.saturating_sub(age);
+            for mut pack in
+                focus.layout.packs(&self.packer, &focus.scope, &messages[..=reply], first, today)?
+            {
+                (pack.decides, first) = (false, reply + 1);
+                self.pass(memory, scene, pack)?;
+            }
+        }
+        memory.belief.candidates.retain(|it| it.mention.message >= memory.offers_from);
+        (memory.belief.turn, memory.cold) = (now, false);
+        Ok(())
     }
 
     /// Adds a pack to the cache and its candidates to the belief, and decides what it can.

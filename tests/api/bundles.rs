@@ -43,6 +43,24 @@ fn a_damaged_file_is_named() {
 }
 
 #[test]
+fn no_flipped_byte_goes_unnoticed() {
+    for kind in ["slot-head", "next-word"] {
+        let folder = copy(&format!("tests/fixtures/format-1/{kind}"));
+        for file in fs::read_dir(folder.path()).unwrap().flatten() {
+            let sound = fs::read(file.path()).unwrap();
+            let step = if file.file_name() == "manifest.json" { 1 } else { sound.len() / 3 };
+            for at in (0..sound.len()).step_by(step) {
+                let mut flipped = sound.clone();
+                flipped[at] ^= 1;
+                fs::write(file.path(), flipped).unwrap();
+                assert_fails(Engine::builder().model(folder.path()).build(), &["the bundle at"]);
+            }
+            fs::write(file.path(), sound).unwrap();
+        }
+    }
+}
+
+#[test]
 fn a_manifest_is_checked_before_it_is_trusted() {
     let folder = copy("models/tracker");
     let path = folder.path().join("manifest.json");
@@ -55,7 +73,11 @@ fn a_manifest_is_checked_before_it_is_trusted() {
         ("\"tracker.weights\"", "\"../tracker.weights\"", &["does not list"]),
     ];
     for (from, to, words) in cases {
-        fs::write(&path, manifest.replace(from, to)).unwrap();
+        let hash =
+            serde_json::from_str::<serde_json::Value>(&manifest).unwrap()["hash"].to_string();
+        let unsigned = manifest.replace(from, to).replace(&hash, "\"\"");
+        let hash = format!("\"{}\"", blake3::hash(unsigned.as_bytes()));
+        fs::write(&path, unsigned.replace("\"\"", &hash)).unwrap();
         assert_fails(Engine::builder().model(folder.path()).build(), words);
     }
 }

@@ -4,14 +4,14 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 use turnstate::Dialogue;
 
-struct Run {
+pub struct Run {
     code: Option<i32>,
     out: String,
-    err: String,
+    pub err: String,
 }
 
 impl Run {
-    fn lines(&self) -> Vec<Value> {
+    pub fn lines(&self) -> Vec<Value> {
         self.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 }
@@ -32,7 +32,7 @@ fn run_with(variables: &[(&str, &str)], arguments: &[&str], input: &str) -> Run 
     Run { code: output.status.code(), out: text(output.stdout), err: text(output.stderr) }
 }
 
-fn run(arguments: &[&str], input: &str) -> Run {
+pub fn run(arguments: &[&str], input: &str) -> Run {
     run_with(&[], arguments, input)
 }
 
@@ -101,6 +101,30 @@ fn eval_scores_the_model_as_it_scores_its_output() {
         [&json!(75.0), &json!(93.75), &json!(2)]
     );
     assert!(run(&["eval"], "{\"messages\": []}").err.contains("nothing to score"));
+}
+
+#[test]
+fn eval_tells_extraction_errors_from_the_models() {
+    let folder = tempfile::tempdir().unwrap();
+    let page = folder.path().join("errors.html");
+    let dialogue = |text: &str, to: &str| {
+        let message =
+            json!({"role": "user", "content": text, "state": {"train": {"destination": to}}});
+        format!("{}\n", json!({"id": "<i>", "messages": [message]}))
+    };
+    let gold = dialogue("A train to Ely", "ely")
+        + &dialogue("A train from Ely, for 2 people", "ely")
+        + &dialogue("A train <script>x()</script>", "oz");
+    let figures = &run(&["eval", "--html", page.to_str().unwrap()], &gold).lines()[0];
+    let shown =
+        ["jga", "jga_star", "extraction_recall"].map(|name| figures[name].as_f64().unwrap());
+    assert_eq!(shown, [33.33, 50.0, 66.67]);
+    let page = std::fs::read_to_string(page).unwrap();
+    let (extraction, model) = page.split_once("Slot errors").unwrap();
+    assert!(extraction.contains("<code>oz</code>") && extraction.contains("&lt;script&gt;"));
+    assert!(model.contains("A train from Ely") && !model.contains("oz"));
+    assert!(!page.contains("<script") && !page.contains("<i>,"));
+    assert!(run(&["eval", "--html", "gold.jsonl"], &gold).err.contains("errors.html"));
 }
 
 #[test]

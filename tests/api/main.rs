@@ -3,15 +3,18 @@
 mod bundles;
 mod cli;
 mod conversation;
+mod corpora;
 mod files;
 mod header;
 mod metrics;
 mod schemas;
+mod snapshots;
+mod soloist;
 mod summaries;
 
 use once_cell::sync::Lazy;
 use std::path::{Path, PathBuf};
-use turnstate::{Conversation, Engine, Schema, Update};
+use turnstate::{Conversation, Dialogue, DialogueReader, Engine, Schema, Update};
 
 static ENGINE: Lazy<Engine> = Lazy::new(|| Engine::new().unwrap());
 static BIKES: Lazy<Engine> = Lazy::new(|| {
@@ -21,6 +24,15 @@ static BIKES: Lazy<Engine> = Lazy::new(|| {
 
 fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// A file that format 1 stored. Every later release must open it.
+fn fixture(name: &str) -> PathBuf {
+    repository("tests/fixtures/format-1").join(name)
+}
+
+fn fixture_dialogues() -> Vec<Dialogue> {
+    DialogueReader::open(fixture("dialogues.jsonl")).unwrap().map(|(_, it)| it.unwrap()).collect()
 }
 
 /// Plays `lines`, of which those that start with "> " are the assistant's.

@@ -4,7 +4,7 @@ use turnstate::metrics::{Calibration, Mistake, Rouge, StateScore, spelling};
 
 fn scored(mut score: StateScore, turns: &[(Value, Value)]) -> StateScore {
     let state = |json: &Value| serde_json::from_value::<State>(json.clone()).unwrap();
-    turns.iter().for_each(|(gold, predicted)| score.add(&state(gold), &state(predicted)));
+    turns.iter().for_each(|(gold, predicted)| _ = score.add(&state(gold), &state(predicted)));
     score
 }
 

@@ -8,7 +8,7 @@ fn with_slot(slot: &str, entities: &str) -> String {
 
 #[test]
 fn a_bad_schema_names_its_fault() {
-    let cases: [(String, &[&str]); 12] = [
+    let cases: [(String, &[&str]); 13] = [
         ("{".into(), &["line 1"]),
         (r#"{"domains": {}}"#.into(), &["no slots"]),
         (r#"{"format": 2, "domains": {}}"#.into(), &["format 2", "upgrade"]),
@@ -18,6 +18,7 @@ fn a_bad_schema_names_its_fault() {
         (with_slot(r#"{"type": "time", "requried": true}"#, "{}"), &["requried"]),
         (with_slot(r#"{"request_only": true, "required": true}"#, "{}"), &["cannot be required"]),
         (with_slot(r#"{"type": "time"}"#, r#"{"time": ["noon"]}"#), &["built-in"]),
+        (with_slot(r#"{"type": "e"}"#, r#"{"e": {"pattern": "("}}"#), &["\"e\"", "bad pattern"]),
         (with_slot(r#"{"type": "e"}"#, r#"{"e": "a"}"#), &["must be a list"]),
         (
             with_slot(r#"{"type": "e"}"#, r#"{"e": [{"value": "a", "synonym": "b"}]}"#),

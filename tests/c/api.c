@@ -1,4 +1,5 @@
 /* Uses every function of the C ABI, rightly and wrongly. */
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -92,18 +93,115 @@ static void refuses_bad_arguments(const turnstate_engine *engine) {
     turnstate_string_free(NULL);
 }
 
+static void saves_and_restores(const turnstate_engine *engine, bool full) {
+    turnstate_conversation *chat, *later = NULL;
+    uint8_t *bytes;
+    size_t size;
+    char *json;
+    OK(turnstate_conversation_new(engine, NULL, &chat));
+    OK(turnstate_conversation_set_reference_date(chat, "2027-03-01"));
+    OK(turnstate_conversation_set_reference_date(chat, NULL));
+    FAILS(turnstate_conversation_set_reference_date(chat, "soon"), TURNSTATE_INVALID_ARGUMENT, "date");
+    OK(turnstate_conversation_user(chat, "A train to Ely", NULL));
+    FAILS(turnstate_conversation_snapshot(chat, full, &bytes, NULL), TURNSTATE_INVALID_ARGUMENT, "NULL");
+    FAILS(turnstate_conversation_snapshot(chat, full, NULL, &size), TURNSTATE_INVALID_ARGUMENT, "NULL");
+    OK(turnstate_conversation_snapshot(chat, full, &bytes, &size));
+    turnstate_conversation_free(chat);
+
+    FAILS(turnstate_conversation_restore(engine, NULL, 0, &later), TURNSTATE_INVALID_ARGUMENT, "NULL");
+    FAILS(turnstate_conversation_restore(engine, bytes, size - 1, &later), TURNSTATE_INVALID_SNAPSHOT, "cut");
+    FAILS(turnstate_conversation_restore(engine, bytes, SIZE_MAX, &later), TURNSTATE_LIMIT_EXCEEDED, "size");
+    CHECK(later == NULL);
+    OK(turnstate_conversation_restore(engine, bytes, size, &later));
+    turnstate_snapshot_free(bytes, size);
+    turnstate_snapshot_free(NULL, 0);
+    OK(turnstate_conversation_user(later, "On Friday", NULL));
+    CHECK(state_is(later, "{\"train\":{\"destination\":\"ely\",\"day\":\"friday\"}}"));
+    OK(turnstate_conversation_messages(later, &json));
+    CHECK(holds(json, "[{\"role\":\"user\",\"content\":\"A train to Ely\"},"));
+    turnstate_conversation_free(later);
+}
+
+/* An engine, a conversation and its fork, freed in each of the six orders. */
+static void frees_in_any_order(void) {
+    for (int order = 0; order < 6; order++) {
+        turnstate_engine *engine;
+        turnstate_conversation *chats[2];
+        OK(turnstate_engine_new(NULL, &engine));
+        OK(turnstate_conversation_new(engine, NULL, &chats[0]));
+        OK(turnstate_conversation_user(chats[0], "A train to Ely", NULL));
+        OK(turnstate_conversation_fork(chats[0], &chats[1]));
+        for (int step = 0; step < 3; step++) {
+            int which = (order + step * (1 + order / 3)) % 3;
+            if (which == 2) {
+                turnstate_engine_free(engine);
+            } else {
+                turnstate_conversation_free(chats[which]);
+                chats[which] = NULL;
+            }
+            for (int i = 0; i < 2; i++)
+                if (chats[i]) OK(turnstate_conversation_user(chats[i], "On Friday", NULL));
+        }
+    }
+}
+
+/* A host that starts ONNX Runtime before turnstate does, and lets go of it while turnstate runs.
+ * The wheel has no headers, so this goes by places in the C API's table, which never change. */
+static int shares_the_runtime(const char *path) {
+    enum { CREATE_ENV = 3, RELEASE_ENV = 92, API_VERSION = 21, LOG_ERRORS = 3 };
+    typedef void (*function)(void);
+    typedef struct { const function *(*get_api)(uint32_t); } api_base;
+    void *library = dlopen(path, RTLD_NOW | RTLD_GLOBAL), *environment, *second;
+    CHECK(library != NULL);
+    const api_base *(*get_base)(void) = (const api_base *(*)(void))dlsym(library, "OrtGetApiBase");
+    const function *api = get_base()->get_api(API_VERSION);
+    void *(*create)(int, const char *, void **) = (void *(*)(int, const char *, void **))api[CREATE_ENV];
+    void (*release)(void *) = (void (*)(void *))api[RELEASE_ENV];
+
+    turnstate_engine *engine;
+    CHECK(create(LOG_ERRORS, "host", &environment) == NULL);
+    OK(turnstate_engine_new(NULL, &engine));
+    release(environment);
+    tracks_and_summarises(engine);
+    turnstate_engine_free(engine);
+    CHECK(create(LOG_ERRORS, "host again", &second) == NULL);
+    release(second);
+    return EXIT_SUCCESS;
+}
+
+/* Runs this program again as that host, which has to be a process of its own. */
+static void runs_beside_a_host(const turnstate_engine *engine, const char *program) {
+    char *json, command[8192];
+    OK(turnstate_engine_info(engine, &json));
+    const char *path = strstr(json, "\"path\":") + strlen("\"path\":");
+    int length = (int)(strrchr(path, '"') - path) + 1;
+    snprintf(command, sizeof command, "\"%s\" %.*s", program, length, path);
+    turnstate_string_free(json);
+    CHECK(system(command) == 0);
+}
+
+/* Still in use as the process exits. */
+static turnstate_engine *volatile live_engine;
+static turnstate_conversation *volatile live_chat;
+
 static void *run_thread(void *engine) {
     tracks_and_summarises(engine);
     return NULL;
 }
 
-int main(void) {
+int main(int argc, char **argv) {
+    if (argc > 1) return shares_the_runtime(argv[1]);
     turnstate_engine *engine, *richer;
     turnstate_conversation *survivor;
     pthread_t threads[4];
     CHECK(strlen(turnstate_version()) >= 5 && strcmp(turnstate_last_error(), "") == 0);
     OK(turnstate_engine_new(NULL, &engine));
     refuses_bad_arguments(engine);
+    saves_and_restores(engine, true);
+    saves_and_restores(engine, false);
+    frees_in_any_order();
+    runs_beside_a_host(engine, argv[0]);
+    OK(turnstate_engine_load_summarizer(engine));
     for (int i = 0; i < 4; i++) CHECK(pthread_create(&threads[i], NULL, run_thread, engine) == 0);
     for (int i = 0; i < 4; i++) CHECK(pthread_join(threads[i], NULL) == 0);
 
@@ -116,7 +214,9 @@ int main(void) {
     OK(turnstate_conversation_set(survivor, "restaurant", "name", NULL));
     OK(turnstate_conversation_user(survivor, "I need a tapas restaurant.", NULL));
     CHECK(state_is(survivor, "{\"restaurant\":{\"food\":\"tapas\"}}"));
-    turnstate_conversation_free(survivor);
+    OK(turnstate_engine_new("{\"threads\": 2}", &engine));
+    live_engine = engine;
+    live_chat = survivor;
     puts("The C tests passed.");
     return EXIT_SUCCESS;
 }

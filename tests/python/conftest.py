@@ -24,3 +24,8 @@ def schema():
 @pytest.fixture(scope="session")
 def featurizer(schema):
     return Featurizer(tracker_files(None)["tokenizer.json"].decode(), 128, json.dumps(schema))
+
+
+@pytest.fixture(scope="session")
+def fixtures():
+    return Path(__file__).parents[1] / "fixtures/format-1"

@@ -1,5 +1,7 @@
 import json
 import random
+import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime
 
@@ -73,3 +75,32 @@ def test_rouge_equals_rouge_score():
         reference, summary = (" ".join(rng.choices(words[start : start + 16], k=9)) for _ in "ab")
         expected = [100 * score.fmeasure for score in scorer.score(reference, summary).values()]
         assert rouge(reference, summary) == pytest.approx(expected), (reference, summary)
+
+
+def test_snapshots_are_bytes(engine):
+    chat = engine.conversation()
+    chat.user("A train to Ely 🚆")
+    for form in ("full", "small"):
+        later = engine.restore(memoryview(chat.snapshot(form)))
+        assert (later.state(), later.messages()) == (chat.state(), chat.messages())
+    assert engine.restore(chat.snapshot()).user("On Friday") == chat.user("On Friday")
+    with pytest.raises(TurnstateError, match="cut short"):
+        engine.restore(chat.snapshot()[:-1])
+    with pytest.raises(ValueError, match="small"):
+        chat.snapshot("tiny")
+
+
+def test_other_threads_run_during_a_turn(engine):
+    chat, turns = engine.conversation(), 0
+    interval = sys.getswitchinterval()
+    # With this, only a call that lets go of the GIL gives the main thread a turn.
+    sys.setswitchinterval(1000)
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            turn = pool.submit(chat.user, "a cheap hotel in the north " * 300)
+            while not turn.done():
+                turns += 1
+                time.sleep(0.001)
+    finally:
+        sys.setswitchinterval(interval)
+    assert turns > 2 and turn.result()["changes"]

@@ -3,7 +3,7 @@
 use crate::{index, raise};
 use pyo3::prelude::*;
 use std::sync::{Mutex, PoisonError};
-use turnstate::{Date, EngineOptions, Message};
+use turnstate::{Date, EngineOptions, Message, SnapshotForm};
 
 #[pyclass(frozen, module = "turnstate._native")]
 pub struct Engine(pub turnstate::Engine);
@@ -14,6 +14,10 @@ pub struct Conversation(Mutex<turnstate::Conversation>);
 
 fn json(value: &impl serde::Serialize) -> PyResult<String> {
     serde_json::to_string(value).map_err(raise)
+}
+
+fn date(iso: Option<&str>) -> PyResult<Option<Date>> {
+    iso.map(str::parse).transpose().map_err(raise)
 }
 
 #[pymethods]
@@ -29,12 +33,20 @@ impl Engine {
         domains: Option<Vec<String>>,
         today: Option<&str>,
     ) -> PyResult<Conversation> {
-        let today = today.map(str::parse::<Date>).transpose().map_err(raise)?;
+        let today = date(today)?;
         Ok(Conversation(self.0.conversation_with(domains.as_deref(), today).map_err(raise)?.into()))
     }
 
     fn with_entities(&self, py: Python<'_>, entity: &str, entries: &str) -> PyResult<Self> {
         py.detach(|| self.0.with_entities(entity, entries)).map(Self).map_err(raise)
+    }
+
+    fn restore(&self, py: Python<'_>, snapshot: &[u8]) -> PyResult<Conversation> {
+        Ok(Conversation(py.detach(|| self.0.restore(snapshot)).map_err(raise)?.into()))
+    }
+
+    fn load_summarizer(&self, py: Python<'_>) -> PyResult<()> {
+        py.detach(|| self.0.load_summarizer()).map_err(raise)
     }
 
     fn device(&self) -> String {
@@ -73,6 +85,23 @@ impl Conversation {
 
     fn state(&self, py: Python<'_>) -> PyResult<String> {
         json(&self.with(py, |chat| Ok(chat.state()))?)
+    }
+
+    fn messages(&self, py: Python<'_>) -> PyResult<String> {
+        self.with(py, |chat| Ok(json(&chat.messages())))?
+    }
+
+    fn snapshot(&self, py: Python<'_>, full: bool) -> PyResult<Vec<u8>> {
+        let form = if full { SnapshotForm::Full } else { SnapshotForm::Small };
+        self.with(py, |chat| chat.snapshot(form))
+    }
+
+    fn set_reference_date(&self, py: Python<'_>, today: Option<&str>) -> PyResult<()> {
+        let today = date(today)?;
+        self.with(py, |chat| {
+            chat.set_reference_date(today);
+            Ok(())
+        })
     }
 
     fn summary(&self, py: Python<'_>) -> PyResult<(String, bool, bool)> {

@@ -21,6 +21,10 @@ def _text(entries: Entries) -> str:
     return entries if isinstance(entries, str) else json.dumps(list(entries))
 
 
+def _iso(day: date | None) -> str | None:
+    return date.isoformat(day) if day else None
+
+
 def _runtime() -> Path | None:
     """The C library in the `onnxruntime` package, unless ORT_DYLIB_PATH names another."""
     package = find_spec("onnxruntime")
@@ -73,8 +77,15 @@ class Engine:
         self, *, domains: Sequence[str] | None = None, reference_date: date | None = None
     ) -> "Conversation":
         """Starts a conversation. Words such as "tomorrow" count from `reference_date`."""
-        today = date.isoformat(reference_date) if reference_date else None
-        return Conversation(self._engine.conversation(domains, today))
+        return Conversation(self._engine.conversation(domains, _iso(reference_date)))
+
+    def restore(self, snapshot: bytes | bytearray | memoryview) -> "Conversation":
+        """The conversation in a snapshot. The model may be newer, and the schema may have grown."""
+        return Conversation(self._engine.restore(bytes(memoryview(snapshot))))
+
+    def load_summarizer(self) -> None:
+        """Loads the summariser now, so that the first summary is as quick as the rest."""
+        self._engine.load_summarizer()
 
 
 class Conversation:
@@ -98,6 +109,23 @@ class Conversation:
     def state(self) -> State:
         """The belief state now."""
         return cast(State, json.loads(self._chat.state()))
+
+    def messages(self) -> list[dict[str, str]]:
+        """The messages so far. A source's `message` counts these."""
+        return cast(list[dict[str, str]], json.loads(self._chat.messages()))
+
+    def snapshot(self, form: Literal["full", "small"] = "full") -> bytes:
+        """The conversation as bytes, for `Engine.restore`. They hold what the user wrote.
+
+        The full form goes on exactly as the original would. The small one is a few kilobytes.
+        """
+        if form not in ("full", "small"):
+            raise ValueError(f'form must be "full" or "small", not {form!r}')
+        return self._chat.snapshot(form == "full")
+
+    def set_reference_date(self, today: date | None) -> None:
+        """Sets the day that "tomorrow" counts from, for the messages that follow."""
+        self._chat.set_reference_date(_iso(today))
 
     def summary(self) -> Summary:
         """A summary of what the user wants. It states no value that the belief state lacks."""

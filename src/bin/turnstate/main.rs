@@ -52,11 +52,7 @@ enum Command {
     /// Take a seeded number of dialogues of each domain
     Sample(corpora::Sample),
     /// Install ONNX Runtime for this user
-    Setup {
-        /// Install it even if a working one is found
-        #[arg(long)]
-        force: bool,
-    },
+    Setup(setup::Arguments),
     /// Say what is found, and what runs where
     Doctor,
 }
@@ -70,7 +66,7 @@ fn main() -> ExitCode {
         Command::Eval(arguments) => eval::run(&options, &arguments),
         Command::Convert(arguments) => corpora::convert(&arguments),
         Command::Sample(arguments) => corpora::sample(&arguments),
-        Command::Setup { force } => setup::run(force),
+        Command::Setup(arguments) => setup::run(&arguments),
         Command::Doctor => doctor::run(&options),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };

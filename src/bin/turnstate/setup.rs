@@ -3,6 +3,7 @@
 use crate::Result;
 use crate::batch::style;
 use indicatif::ProgressBar;
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -15,9 +16,31 @@ const WHEEL_PYTHON: &str = "3.12";
 const INSTALLERS: [&[&str]; 3] =
     [&["python3", "-m", "pip"], &["python", "-m", "pip"], &["uv", "pip"]];
 
-pub fn run(force: bool) -> Result {
-    if force || Runtime::load(None).is_err() {
-        install(&Runtime::install_path().ok_or("no home folder: set TURNSTATE_HOME to a folder")?)?;
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Install it even if a working one is found
+    #[arg(long)]
+    force: bool,
+    /// Only fetch it into this folder, to ship with a program
+    #[arg(long, value_name = "DIR")]
+    into: Option<PathBuf>,
+    /// Fetch it for Linux on this processor
+    #[arg(long, requires = "into", value_parser = ["x86_64", "aarch64"])]
+    linux: Option<String>,
+}
+
+pub fn run(arguments: &Arguments) -> Result {
+    if let Some(folder) = &arguments.into {
+        return install(
+            &folder.join(format!("{DLL_PREFIX}onnxruntime{DLL_SUFFIX}")),
+            arguments.linux.as_deref(),
+        );
+    }
+    if arguments.force || Runtime::load(None).is_err() {
+        install(
+            &Runtime::install_path().ok_or("no home folder: set TURNSTATE_HOME to a folder")?,
+            None,
+        )?;
     }
     let runtime = Runtime::load(None).map_err(|why| match std::env::var_os("ORT_DYLIB_PATH") {
         Some(_) => {
@@ -29,7 +52,7 @@ pub fn run(force: bool) -> Result {
     Ok(writeln!(std::io::stdout(), "ONNX Runtime {version} is ready at {path}")?)
 }
 
-fn install(target: &Path) -> Result {
+fn install(target: &Path, linux: Option<&str>) -> Result {
     let home = target.parent().unwrap_or(Path::new("."));
     let unwritable = |why| {
         format!("cannot write to {}: {why}. Set TURNSTATE_HOME to another folder", home.display())
@@ -41,17 +64,19 @@ fn install(target: &Path) -> Result {
         ProgressBar::new_spinner().with_style(style("{spinner} fetching {msg}, {elapsed}"));
     spinner.set_message(PACKAGE);
     spinner.enable_steady_tick(Duration::from_millis(100));
-    let fetched = fetch(scratch.path());
+    let fetched = fetch(scratch.path(), linux);
     spinner.finish_and_clear();
     fetched?;
     let package = scratch.path().join("onnxruntime");
-    std::fs::rename(package.join("LICENSE"), home.join("onnxruntime-LICENSE"))
-        .map_err(unwritable)?;
+    for notice in ["LICENSE", "ThirdPartyNotices.txt"] {
+        std::fs::rename(package.join(notice), home.join(format!("onnxruntime-{notice}")))
+            .map_err(unwritable)?;
+    }
     // A rename is whole or not at all, and leaves a process that has the old file open unharmed.
     Ok(std::fs::rename(library(&package.join("capi"))?, target).map_err(unwritable)?)
 }
 
-fn fetch(folder: &Path) -> Result {
+fn fetch(folder: &Path, linux: Option<&str>) -> Result {
     let command = |words: &[&str]| {
         let mut command = Command::new(words[0]);
         command.args(&words[1..]);
@@ -63,6 +88,10 @@ fn fetch(folder: &Path) -> Result {
     let installer = INSTALLERS.into_iter().find(works).ok_or(
         "setup needs pip or uv to fetch ONNX Runtime. Install one, or set ORT_DYLIB_PATH to the library",
     )?;
+    let platform = linux.map(|processor| match installer[0] {
+        "uv" => format!("--python-platform={processor}-manylinux_2_28"),
+        _ => format!("--platform=manylinux_2_28_{processor}"),
+    });
     let output = command(installer)
         .args([
             "install",
@@ -74,6 +103,7 @@ fn fetch(folder: &Path) -> Result {
         ])
         .args([PACKAGE, "--target"])
         .arg(folder)
+        .args(platform)
         .env("PIP_USER", "0")
         .env("PIP_REQUIRE_VIRTUALENV", "0")
         .output()?;
@@ -91,7 +121,7 @@ fn fetch(folder: &Path) -> Result {
 
 /// The library's name carries its version, in a place that differs by platform.
 fn library(folder: &Path) -> Result<PathBuf> {
-    let prefix = format!("{}onnxruntime.", std::env::consts::DLL_PREFIX);
+    let prefix = format!("{}onnxruntime.", DLL_PREFIX);
     let files = std::fs::read_dir(folder)?.flatten();
     let mut libraries =
         files.filter(|file| file.file_name().to_string_lossy().starts_with(&prefix));

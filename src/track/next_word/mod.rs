@@ -58,6 +58,10 @@ impl NextWord {
         self.network.device()
     }
 
+    pub fn cache_width(&self) -> usize {
+        self.settings.cache_width
+    }
+
     pub(super) fn pass(&self, memory: &mut Memory, scene: Scene, mut pack: Pack) -> Result<Turn> {
         let Memory { window, belief, .. } = memory;
         self.make_room(window, pack.text_len)?;

@@ -68,7 +68,8 @@ impl NextWord {
         let mut rows = run.logits(pack, &read, &Vec::from_iter(words.clone()))?.into_iter();
 
         let mut scored = plans.iter().map(|(offer, plan)| {
-            let slots = offer.outcomes.iter().map(|(slot, _)| (Answer::Slot(*slot), 1.0));
+            let bias = if offer.said == 0 { self.settings.offer_bias } else { 0.0 };
+            let slots = offer.outcomes.iter().map(|(slot, _)| (Answer::Slot(*slot), bias.exp()));
             let mut answers: Answers =
                 [(Answer::None, self.settings.keep_bias.exp())].into_iter().chain(slots).collect();
             for (Fork { ways, .. }, row) in plan.iter().zip(&mut rows) {

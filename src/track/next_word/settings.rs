@@ -25,6 +25,8 @@ pub(super) struct Settings {
     pub demonstrations: usize,
     /// Added to the logit of "none".
     pub keep_bias: f32,
+    /// Added to the logits of the slots, for a value that the user has not just said.
+    pub offer_bias: f32,
     pub top_k: usize,
     pub top_p: f32,
     pub seed: u64,

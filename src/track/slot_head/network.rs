@@ -24,10 +24,8 @@ pub(crate) struct Settings {
     /// Added to the logit of keeping a slot as it is. Below 0, the tracker is bolder.
     pub keep_bias: f32,
     /// Added to the logit of copying another slot's value.
-    #[serde(default)]
     pub reference_bias: f32,
     /// Added to the logit of a value that the assistant said.
-    #[serde(default)]
     pub offer_bias: f32,
     /// Added to the logit of a word being outside any span.
     pub outside_bias: f32,

@@ -11,11 +11,27 @@ import torch
 from blake3 import blake3
 from onnx.external_data_helper import set_external_data
 from torch import nn
+from turnstate import TurnstateError
 
 FORMAT = 1
 OPSET, IR_VERSION = 20, 10
 """What ONNX Runtime 1.21, the oldest that we support, can read."""
 INLINE_BYTES, ALIGNMENT = 256, 64
+
+
+def check_target(folder: Path) -> None:
+    """Refuses to write a tracker among other files, such as the user's own schema.json."""
+    if folder.exists() and any(folder.iterdir()) and not (folder / "tracker.onnx").exists():
+        raise TurnstateError(f"{folder} holds other files: give a new or empty folder")
+
+
+def signed(manifest: dict[str, Any]) -> bytes:
+    """A manifest's bytes, which end with their own hash."""
+
+    def text(own_hash: str) -> bytes:
+        return json.dumps(manifest | {"hash": own_hash}, indent=2).encode() + b"\n"
+
+    return text(blake3(text("")).hexdigest())
 
 
 class BundleWriter:
@@ -87,4 +103,4 @@ class BundleWriter:
         folder.mkdir(parents=True, exist_ok=True)
         for name, data in self.files.items():
             (folder / name).write_bytes(data)
-        (folder / "manifest.json").write_bytes(json.dumps(manifest, indent=2).encode() + b"\n")
+        (folder / "manifest.json").write_bytes(signed(manifest))

@@ -3,6 +3,7 @@
 import argparse
 import sys
 from pathlib import Path
+from typing import Any
 
 from turnstate import TurnstateError
 
@@ -20,34 +21,49 @@ def share(text: str) -> float:
 
 
 def parser() -> argparse.ArgumentParser:
-    common = argparse.ArgumentParser(add_help=False)
-    common.add_argument("--out", type=Path, required=True, help="the bundle folder to write")
-    common.add_argument("--steps", type=positive, help="training steps, if not the usual number")
-    common.add_argument(
-        "--threads", type=positive, help="threads to train on (default: every core)"
-    )
-    recipe = argparse.ArgumentParser(add_help=False, parents=[common])
-    recipe.add_argument(
-        "--data", type=Path, required=True, help="the folder that holds multiwoz/ and sgd/"
-    )
-    recipe.add_argument(
-        "--work", type=Path, required=True, help="for checkpoints; a rerun goes on from them"
-    )
-    recipe.add_argument(
+    def command(
+        group: Any, name: str, does: str, out: str, *parents: argparse.ArgumentParser
+    ) -> argparse.ArgumentParser:
+        made: argparse.ArgumentParser = group.add_parser(
+            name, help=does, description=does, parents=parents
+        )
+        made.add_argument("--out", type=Path, required=True, help=f"the {out} to write")
+        made.add_argument("--threads", type=positive, help="threads to use (default: every core)")
+        made.set_defaults(command=name)
+        return made
+
+    base, steps, own, corpora, gpt = (argparse.ArgumentParser(add_help=False) for _ in range(5))
+    base.add_argument(
         "--base", help="a pretrained checkpoint's folder, or its name on Hugging Face"
     )
+    steps.add_argument("--steps", type=positive, help="training steps, if not the usual number")
+    own.add_argument(
+        "--data", type=Path, required=True, help="your dialogues, with a state on each user message"
+    )
+    corpora.add_argument(
+        "--data", type=Path, required=True, help="the folder that holds multiwoz/ and sgd/"
+    )
+    corpora.add_argument(
+        "--work", type=Path, required=True, help="for checkpoints; a rerun goes on from them"
+    )
+    gpt.add_argument("--schema", type=Path, help="the bundle's schema (default: MultiWOZ's)")
+    gpt.add_argument("--delta", type=Path, help="a LoRA delta to add to the checkpoint")
+    gpt.add_argument(
+        "--method",
+        choices=("value", "ensemble", "baseline"),
+        default="value",
+        help="how it tracks (default: value)",
+    )
+    recipe, bundle = (base, steps, corpora), "bundle folder"
 
     top = argparse.ArgumentParser(
         prog="turnstate-train", description="Train and export turnstate's models."
     )
-    commands = top.add_subparsers(dest="command", required=True)
-    fit = commands.add_parser(
-        "fit", parents=[common], help="fine-tune the tracker on your own dialogues"
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
+    fit = command(
+        commands, "fit", "fine-tune the tracker on your own dialogues", bundle, own, steps
     )
     fit.add_argument("--schema", type=Path, required=True, help="your schema")
-    fit.add_argument(
-        "--data", type=Path, required=True, help="your dialogues, with a state on each user message"
-    )
     fit.add_argument(
         "--model", type=Path, help="the bundle to start from (default: the embedded one)"
     )
@@ -57,9 +73,35 @@ def parser() -> argparse.ArgumentParser:
         default=0.2,
         help="the share to score on and not train on (default: 0.2)",
     )
-    tracker = commands.add_parser("tracker", parents=[recipe], help="train the embedded tracker")
+    tracker = command(commands, "tracker", "train the embedded tracker", bundle, *recipe)
     tracker.add_argument("--schema", type=Path, required=True, help="the default schema")
-    commands.add_parser("summarizer", parents=[recipe], help="train the embedded summariser")
+    command(commands, "summarizer", "train the embedded summariser", bundle, *recipe)
+
+    soloist = commands.add_parser("soloist", help="GPT-2 as a tracker").add_subparsers(
+        required=True, metavar="COMMAND"
+    )
+    export = command(soloist, "export", "make a bundle of a GPT-2 checkpoint", bundle, base, gpt)
+    export.add_argument("--float32", action="store_true", help="do not quantise it")
+    export.add_argument("--keep-bias", type=float, default=0.0, help='added to the logit of "none"')
+    tune = command(
+        soloist, "tune", "fine-tune on your own dialogues", bundle, own, base, gpt, steps
+    )
+    tune.add_argument(
+        "--inverse-weight",
+        type=share,
+        default=0.1,
+        help="w, the inverse prompt's weight (default: 0.1)",
+    )
+    command(soloist, "train", "pre-train on SGD, then learn MultiWOZ", "delta", *recipe)
+    table = command(soloist, "table", "run the few-shot experiments", "Markdown page", *recipe)
+    table.add_argument(
+        "--also",
+        type=int,
+        nargs="+",
+        default=(),
+        choices=(5, 10, 50, 100, 125, 250),
+        help="run every row at these dialogues per domain",
+    )
     return top
 
 
@@ -67,18 +109,31 @@ def run(args: argparse.Namespace) -> None:
     # PyTorch takes seconds to import, which `--help` and a mistyped option should not wait for.
     import torch
 
+    from turnstate_train.soloist import recipe as soloist
+    from turnstate_train.soloist import table, user
     from turnstate_train.summarizer import recipe as summarizer
     from turnstate_train.tracker import recipe as tracker
     from turnstate_train.tracker.fit import fit
 
     if args.threads:
         torch.set_num_threads(args.threads)
-    if args.command == "fit":
-        fit(args.schema, args.data, args.out, args.model, args.held_out, args.steps)
-    elif args.command == "tracker":
-        tracker.run(args.data, args.schema, args.base, args.work, args.out, args.steps)
-    else:
-        summarizer.run(args.data, args.base, args.work, args.out, args.steps)
+    match args.command:
+        case "fit":
+            fit(args.schema, args.data, args.out, args.model, args.held_out, args.steps)
+        case "tracker":
+            tracker.run(args.data, args.schema, args.base, args.work, args.out, args.steps)
+        case "summarizer":
+            summarizer.run(args.data, args.base, args.work, args.out, args.steps)
+        case "export":
+            target = user.Target(args.base, args.schema, args.method, args.out)
+            target.export(args.delta, args.keep_bias, not args.float32)
+        case "tune":
+            target = user.Target(args.base, args.schema, args.method, args.out)
+            target.tune(args.delta, args.data, args.inverse_weight, args.steps)
+        case "train":
+            soloist.run(args.data, args.base, args.work, args.out, args.steps)
+        case "table":
+            table.run(args.data, args.base, args.work, args.out, args.steps, args.also)
 
 
 def main(argv: list[str] | None = None) -> int:

@@ -13,6 +13,7 @@ Slot = tuple[str, str]
 """A domain and a slot's name."""
 Changes = dict[Slot, Any]
 """New values by slot. None clears a slot."""
+UNLABELLED = '{} has nothing to learn from: label user messages with the "state" after them'
 
 
 def read(path: Path) -> list[Dialogue]:

@@ -72,7 +72,12 @@ class Retyper:
         )
 
 
-def source(dialogues: list[Dialogue], schema: Json, featurizer: Featurizer, characters: int = BATCH_CHARACTERS) -> Source:
+def source(
+    dialogues: list[Dialogue],
+    schema: Json,
+    featurizer: Featurizer,
+    characters: int = BATCH_CHARACTERS,
+) -> Source:
     retype = Retyper(featurizer, schema)
 
     def vary(batch: list[Dialogue], rng: random.Random) -> Draw:

@@ -233,7 +233,9 @@ class Library:
 
         def made_up() -> Entries:
             def word() -> str:
-                return rng.choice(nouns) if rng.random() < 0.5 else wording.made_up_word(rng).lower()
+                return (
+                    rng.choice(nouns) if rng.random() < 0.5 else wording.made_up_word(rng).lower()
+                )
 
             def value() -> str:
                 return rng.choice((" ", " and ")).join(word() for _ in range(rng.choice((1, 1, 2))))

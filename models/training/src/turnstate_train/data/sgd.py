@@ -16,7 +16,12 @@ BOOLEANS = {"True": "yes", "False": "no"}
 BUILT_IN = {"time": r"(^|_)time$", "date": r"(^|_)date$", "money": r"^amount$"}
 
 
-def source(folder: Path, featurizer: Featurizer, typed_share: float = 0.35, characters: int = BATCH_CHARACTERS) -> Source:
+def source(
+    folder: Path,
+    featurizer: Featurizer,
+    typed_share: float = 0.35,
+    characters: int = BATCH_CHARACTERS,
+) -> Source:
     services = {
         s["service_name"]: s for s in json.loads((folder / "schema-train.json").read_text("utf-8"))
     }

@@ -146,7 +146,9 @@ class Speaker:
             plain, remark = self.say(value.canonical), self.implied(field, value, 1)
             if remark and " or " in question:
                 return remark
-            return self.rng.choice((plain, plain, f"{plain}, {remark}", remark)) if remark else plain
+            return (
+                self.rng.choice((plain, plain, f"{plain}, {remark}", remark)) if remark else plain
+            )
         if field.kind == "party" and int(value.canonical) <= 4 and self.chance(0.35):
             return self.party(value)
         if field.kind == "@person" and field.name in SELF_NAMES and self.chance(0.3):
@@ -166,7 +168,10 @@ class Speaker:
         if not ends or any(self.state.get(end) for end in ends):
             return None
         start, goal = (self.choose(end).typed for end in ends)
-        rest = (self.phrase(field, self.choose(field)) for field in self.empty()[: self.rng.randrange(3)])
+        rest = (
+            self.phrase(field, self.choose(field))
+            for field in self.empty()[: self.rng.randrange(3)]
+        )
         return " ".join([start, self.rng.choice(("to", "to", "to", "-", "->")), goal, *rest])
 
     def ends(self, fields: list[Field]) -> list[Field]:

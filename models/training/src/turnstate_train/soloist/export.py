@@ -35,6 +35,7 @@ def settings(method: str) -> dict[str, Any]:
         "combine": "average",
         "demonstrations": 0,
         "keep_bias": 0.0,
+        "offer_bias": 0.0,
         "top_k": 1,
         "top_p": 1.0,
         "seed": 0,
@@ -47,7 +48,10 @@ def calibrate(model: Gpt, tokenizer: str) -> None:
     source = templated.source(json.loads(default_schema()))
     for index in range(CALIBRATION_BATCHES):
         schema, dialogues = source(index, random.Random(index))
-        draw, lesson = (schema, dialogues[:CALIBRATION_DIALOGUES]), Lesson(TEMPLATES[index % 5 :][:1])
+        draw, lesson = (
+            (schema, dialogues[:CALIBRATION_DIALOGUES]),
+            Lesson(TEMPLATES[index % 5 :][:1]),
+        )
         surprises(model, Batch.collate(featurizer, draw, lesson))
 
 
@@ -60,12 +64,16 @@ def export(
     int8: bool = True,
 ) -> None:
     model, tokenizer = base.pretrained(base_model)
-    config = model.config
     if delta:
         Delta(model.body, delta).merge(model.body)
     if int8:
         quantize(model, lambda: calibrate(model, tokenizer))
         model.body.words = model.body.words.half()
+    write(model, tokenizer, schema, read_out, folder)
+
+
+def write(model: Gpt, tokenizer: str, schema: str, read_out: dict[str, Any], folder: Path) -> None:
+    config = model.config
     sizes = ("positions", "cache_width", "width", "vocabulary")
     writer = BundleWriter("next-word", {name: getattr(config, name) for name in sizes} | read_out)
     new, old, read, words = 5, 7, 3, 4

@@ -11,23 +11,22 @@ from turnstate._native import Featurizer, PromptFeaturizer, tracker_files
 from turnstate_train import loop
 from turnstate_train.data import dialogues as corpus
 from turnstate_train.data import multiwoz, sgd, templated
-from turnstate_train.data.dialogues import Dialogue, Json
 from turnstate_train.data.repair import Repairer
-from turnstate_train.data.sources import Draw, epochs, size
+from turnstate_train.data.sources import Draw, Source
 from turnstate_train.lora import Delta
 from turnstate_train.soloist import base
 from turnstate_train.soloist.export import default_schema
 from turnstate_train.soloist.lessons import TEMPLATES, Batch, Lesson, loss
 
 RATE = 6e-4
-PRETRAINING_STEPS, STEPS = 700, 1800
+PRETRAINING_STEPS, STEPS = 700, 1400
 BATCH_CHARACTERS, FEW_SHOT_CHARACTERS = 2800, 1500
 INVERSE_WEIGHT = 0.1
 TEMPLATE_SHARES = (1, 1, 1, 5)
 """Every template is learned, and the paper's main one most."""
 TEMPLATED_SHARE, BASELINE_SHARE = 0.08, 0.04
 """Of the shipped model's steps."""
-FEWEST_STEPS, PASSES = 70, 1.5
+FEW_SHOT_PACE = 17
 
 Plan = Callable[[int, random.Random], tuple[Draw, Lesson]]
 
@@ -89,19 +88,20 @@ def pretrain(data: Path, base_model: str | None, work: Path, steps: int | None) 
     return out
 
 
+def few_shot_steps(dialogues: int) -> int:
+    """Fewer dialogues get more passes: about 7 over 25 of them, and 1 over 1,000."""
+    return round(FEW_SHOT_PACE * dialogues**0.5)
+
+
 def tune(
     base_model: str | None,
     start: Path | None,
-    schema: Json,
-    dialogues: list[Dialogue],
+    source: Source,
     lesson: Lesson,
-    steps: int | None,
+    steps: int,
     out: Path,
 ) -> None:
-    """Fine-tunes with one method on a few dialogues."""
-    source = epochs(dialogues, lambda batch, _: (schema, batch), FEW_SHOT_CHARACTERS)
-    wanted = round(PASSES * sum(map(size, dialogues)) / FEW_SHOT_CHARACTERS)
-    steps = steps or max(wanted, FEWEST_STEPS)
+    """Fine-tunes with one method."""
     train(base_model, start, lambda step, rng: (source(step, rng), lesson), steps, out)
 
 

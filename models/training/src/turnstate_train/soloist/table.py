@@ -10,6 +10,7 @@ from typing import Any
 from turnstate import Engine
 
 from turnstate_train.data import dialogues as corpus
+from turnstate_train.data import multiwoz
 from turnstate_train.scores import figures
 from turnstate_train.soloist import recipe
 from turnstate_train.soloist.export import default_schema, export, settings
@@ -18,6 +19,13 @@ from turnstate_train.soloist.lessons import METHODS, Lesson
 THESIS = {5: 9.06, 10: 14.20, 50: 28.64, 100: 33.11, 125: 35.79, 250: 40.38}
 """The JGA of the thesis's SOLOIST baseline, by dialogues per domain."""
 SMALL = (5, 10, 50)
+HEADING = """# Few-shot SOLOIST
+
+JGA, with JGA\\* in brackets, by dialogues per domain (dpd). Slots are matched by name alone, as
+with `turnstate eval --no-domain`. [soloist.md](soloist.md#the-few-shot-table) gives the method, and
+the command that writes this page.
+
+"""
 
 
 @dataclass(frozen=True)
@@ -66,7 +74,10 @@ class Table:
         if not (folder / "manifest.json").exists():
             lesson, schema = Lesson(METHODS[row.method], row.inverse_weight), default_schema()
             dialogues = self.split(f"{size}-dpd")
-            recipe.tune(self.base_model, self.start, json.loads(schema), dialogues, lesson, self.steps, delta)
+            reader, characters = recipe.extractor(schema), recipe.FEW_SHOT_CHARACTERS
+            source = multiwoz.source(dialogues, json.loads(schema), reader, characters)
+            steps = self.steps or recipe.few_shot_steps(len(dialogues))
+            recipe.tune(self.base_model, self.start, source, lesson, steps, delta)
             # A bundle is 200 MB, so only the one in use is kept.
             shutil.rmtree(folder.parent, ignore_errors=True)
             export(self.base_model, delta, schema, settings(row.method), folder)
@@ -86,7 +97,9 @@ class Table:
         if not self.score_path(row, size).exists():
             return "not run"
         scores = json.loads(self.score_path(row, size).read_text("utf-8"))
-        return f"{scores['jga']:.2f}" + (f" ({scores['jga_star']:.2f})" if "jga_star" in scores else "")
+        return f"{scores['jga']:.2f}" + (
+            f" ({scores['jga_star']:.2f})" if "jga_star" in scores else ""
+        )
 
     def markdown(self) -> str:
         lines = [
@@ -95,16 +108,16 @@ class Table:
             ["The thesis's baseline", *(f"{jga:.2f}" for jga in THESIS.values())],
             *([row.title, *(self.cell(row, size) for size in THESIS)] for row in ROWS),
         ]
-        return (
-            "# Few-shot SOLOIST\n\nJGA, with JGA\\* in brackets, by dialogues per domain (dpd). Slots are"
-            " matched by name alone, as with\n`turnstate eval --no-domain`."
-            " [soloist.md](soloist.md#the-few-shot-table) gives the method and the command that writes"
-            " this page.\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
-        )
+        return HEADING + "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
 def run(
-    data: Path, base_model: str | None, work: Path, out: Path, steps: int | None, also: Sequence[int]
+    data: Path,
+    base_model: str | None,
+    work: Path,
+    out: Path,
+    steps: int | None,
+    also: Sequence[int],
 ) -> None:
     table = Table(data, base_model, work, steps)
     table.fill(also)

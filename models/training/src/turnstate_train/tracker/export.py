@@ -24,6 +24,8 @@ class ReadOut:
     """How the Rust side turns logits into decisions. `docs/bundles.md` explains each."""
 
     keep_bias: float = 0.0
+    reference_bias: float = 0.0
+    offer_bias: float = 0.0
     outside_bias: float = 0.0
     temperature: float = 1.0
 

@@ -16,8 +16,9 @@ from turnstate._native import (
 )
 
 from turnstate_train import loop
+from turnstate_train.bundle import check_target
 from turnstate_train.data import templated
-from turnstate_train.data.dialogues import Dialogue, flat
+from turnstate_train.data.dialogues import UNLABELLED, Dialogue, flat
 from turnstate_train.data.sources import epochs, interleave, size
 from turnstate_train.scores import figures
 from turnstate_train.tracker import recipe
@@ -53,7 +54,9 @@ def problems(featurizer: Featurizer, dialogues: list[tuple[str, Dialogue]]) -> l
 
 
 def score(engine: Engine, dialogues: list[Dialogue]) -> str:
-    return "JGA {jga:.1f}, slot F1 {slot_f1:.1f}, over {turns} turns".format_map(figures(engine, dialogues))
+    return "JGA {jga:.1f}, slot F1 {slot_f1:.1f}, over {turns} turns".format_map(
+        figures(engine, dialogues)
+    )
 
 
 def fit(
@@ -64,8 +67,7 @@ def fit(
     held_out_share: float,
     steps: int | None,
 ) -> None:
-    if out.exists() and any(out.iterdir()) and not (out / "tracker.onnx").exists():
-        raise TurnstateError(f"{out} holds other files: give a new or empty folder")
+    check_target(out)
     schema_text = standalone_schema(schema_path)
     base = restore(start)
     featurizer = Featurizer(base.tokenizer, base.model.config.window, schema_text)
@@ -74,9 +76,7 @@ def fit(
         d for _, d in placed if tensors(featurizer.example(json.dumps(d)))["passes"].numel()
     ]
     if not dialogues:
-        raise TurnstateError(
-            f'{data} has nothing to learn from: label user messages with the "state" after them'
-        )
+        raise TurnstateError(UNLABELLED.format(data))
     for line in problems(featurizer, placed):
         print(f"warning: {line}")
     random.Random(0).shuffle(dialogues)

@@ -9,6 +9,7 @@ import torch
 from onnx.external_data_helper import ExternalDataInfo, uses_external_data
 from onnx.numpy_helper import to_array
 from torch import Tensor, nn
+from turnstate import TurnstateError
 from turnstate._native import tracker_files
 
 from turnstate_train.quantize import dequantize
@@ -27,6 +28,8 @@ class Restored:
 def restore(folder: Path | None) -> Restored:
     """The tracker in the bundle at `folder`, or the embedded one."""
     files = tracker_files(folder)
+    if json.loads(files["manifest.json"])["kind"] != "slot-head":
+        raise TurnstateError(f"{folder} is a GPT-2 bundle: use `turnstate-train soloist tune`")
     graph = onnx.load_from_string(files["tracker.onnx"])
     stored: dict[str, Tensor] = {}
     for tensor in graph.graph.initializer:
