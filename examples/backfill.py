@@ -5,6 +5,9 @@
 
 LOGS is a dialogue JSONL file, or a folder of them. OUT gets JSONL files of id, state, summary and
 error, in no set order. A bad line gets a row with its error, and makes the exit status 1.
+
+A Ray that this starts has its usage reports off. It still asks the cloud providers' metadata
+addresses where it runs, unless ~/ray_bootstrap_config.yaml exists; "{}" in that file will do.
 """
 
 import argparse

@@ -23,6 +23,9 @@ flags=$(PKG_CONFIG_PATH=$PWD/unpacked/lib/pkgconfig pkg-config --cflags --libs t
 cc $examples/chat.c $flags -o chat
 says '"arrive":"17:45"' ./chat
 
+# shellcheck disable=SC2086
+cc $examples/laundry/bot.c $flags -o bot
+
 cmake -S $examples/cpp -B build -DCMAKE_PREFIX_PATH="$PWD/unpacked" > /dev/null
 cmake --build build > /dev/null
 says '{"train":{"departure":"norwich","destination":"ely","day":"friday"}}' build/chat

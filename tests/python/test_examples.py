@@ -96,7 +96,12 @@ def test_replicas_lose_no_accepted_turn_when_one_is_killed(replicas, engine, exa
     assert request(ports[1], "GET", "new") == 404
 
 
-def test_the_backfill_on_ray(examples, tmp_path):
+def test_the_backfill_on_ray(examples, tmp_path, monkeypatch):
+    # Without this file, Ray asks the cloud providers' metadata addresses where it runs.
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    # Despite its name, this keeps Ray on loopback on Linux too.
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
     lines = (examples / "trip.jsonl").read_text().splitlines()
     (tmp_path / "logs.jsonl").write_bytes(
         "\r\n".join(["\ufeff" + lines[0], "", "{", lines[1]]).encode()

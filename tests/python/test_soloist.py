@@ -119,7 +119,7 @@ def test_a_packed_dialogue_costs_what_its_prompts_cost_one_by_one(tiny, fixtures
 def test_tune_teaches_a_checkpoint_the_users_dialogues(
     tiny, fixtures, tmp_path, monkeypatch, capsys
 ):
-    monkeypatch.setattr(recipe, "RATE", 5e-3)
+    monkeypatch.setattr(recipe, "FEW_SHOT_RATE", 5e-3)
     dialogue = corpus.read(fixtures / "dialogues.jsonl")[2]
     corpus.write(tmp_path / "data.jsonl", [dialogue])
     own = "--base", tiny[0], "--schema", fixtures / "schema.json"

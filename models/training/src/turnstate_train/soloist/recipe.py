@@ -18,7 +18,7 @@ from turnstate_train.soloist import base
 from turnstate_train.soloist.export import default_schema
 from turnstate_train.soloist.lessons import TEMPLATES, Batch, Lesson, loss
 
-RATE = 6e-4
+RATE, FEW_SHOT_RATE = 6e-4, 1.4e-3
 PRETRAINING_STEPS, STEPS = 700, 1400
 BATCH_CHARACTERS, FEW_SHOT_CHARACTERS = 2800, 1500
 INVERSE_WEIGHT = 0.1
@@ -26,12 +26,14 @@ TEMPLATE_SHARES = (1, 1, 1, 5)
 """Every template is learned, and the paper's main one most."""
 TEMPLATED_SHARE, BASELINE_SHARE = 0.08, 0.04
 """Of the shipped model's steps."""
-FEW_SHOT_PACE = 17
+FEW_SHOT_PACE = 23
 
 Plan = Callable[[int, random.Random], tuple[Draw, Lesson]]
 
 
-def train(base_model: str | None, start: Path | None, plan: Plan, steps: int, out: Path) -> None:
+def train(
+    base_model: str | None, start: Path | None, plan: Plan, steps: int, rate: float, out: Path
+) -> None:
     """Goes on from the delta at `start`, and writes the new one to `out` unless it is there."""
     if out.exists():
         return
@@ -46,7 +48,7 @@ def train(base_model: str | None, start: Path | None, plan: Plan, steps: int, ou
     featurizer = PromptFeaturizer(tokenizer, model.config.positions)
     loop.train(
         delta,
-        [(list(delta.parameters()), RATE)],
+        [(list(delta.parameters()), rate)],
         lambda step, rng: loss(model, Batch.collate(featurizer, *plan(step, rng))),
         loop.Schedule(steps, decay=steps * 2 // 3, warmup=min(30, steps // 10 + 1)),
         out.with_suffix(".pt"),
@@ -84,12 +86,12 @@ def pretrain(data: Path, base_model: str | None, work: Path, steps: int | None) 
             draw = source(step, rng)
             return (thinned(draw, rng), Lesson(())) if step % 3 == 0 else (draw, any_template(rng))
 
-        train(base_model, None, plan, steps or PRETRAINING_STEPS, out)
+        train(base_model, None, plan, steps or PRETRAINING_STEPS, RATE, out)
     return out
 
 
 def few_shot_steps(dialogues: int) -> int:
-    """Fewer dialogues get more passes: about 7 over 25 of them, and 1 over 1,000."""
+    """Fewer dialogues get more passes: about 9 over 25 of them, and 1.5 over 1,000."""
     return round(FEW_SHOT_PACE * dialogues**0.5)
 
 
@@ -102,7 +104,9 @@ def tune(
     out: Path,
 ) -> None:
     """Fine-tunes with one method."""
-    train(base_model, start, lambda step, rng: (source(step, rng), lesson), steps, out)
+    train(
+        base_model, start, lambda step, rng: (source(step, rng), lesson), steps, FEW_SHOT_RATE, out
+    )
 
 
 def run(data: Path, base_model: str | None, work: Path, out: Path, steps: int | None) -> None:
@@ -121,6 +125,6 @@ def run(data: Path, base_model: str | None, work: Path, out: Path, steps: int | 
             return thinned(source(step, rng), rng), Lesson(())
         return source(step, rng), any_template(rng)
 
-    train(base_model, start, plan, steps or STEPS, work / "delta.safetensors")
+    train(base_model, start, plan, steps or STEPS, RATE, work / "delta.safetensors")
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_bytes((work / "delta.safetensors").read_bytes())

@@ -19,6 +19,8 @@ from turnstate_train.soloist.lessons import METHODS, Lesson
 THESIS = {5: 9.06, 10: 14.20, 50: 28.64, 100: 33.11, 125: 35.79, 250: 40.38}
 """The JGA of the thesis's SOLOIST baseline, by dialogues per domain."""
 SMALL = (5, 10, 50)
+BIASES = {"keep_bias": -1.5, "offer_bias": -1.0}
+"""Chosen on dev at 50-dpd. Labels often come late or never, which makes the model shy."""
 HEADING = """# Few-shot SOLOIST
 
 JGA, with JGA\\* in brackets, by dialogues per domain (dpd). Slots are matched by name alone, as
@@ -88,7 +90,7 @@ class Table:
         cells = [(row, size) for row in ROWS for size in {*row.sizes, *also}]
         for row, size in sorted(cells, key=lambda it: (it[1], it[0].method, it[0].inverse_weight)):
             if not self.score_path(row, size).exists():
-                engine = Engine(model=self.bundle(row, size), settings=row.changes)
+                engine = Engine(model=self.bundle(row, size), settings=BIASES | row.changes)
                 scores = json.dumps(figures(engine, self.split("test"), no_domain=True))
                 self.score_path(row, size).write_text(scores, "utf-8")
                 print(f"{row.title}, {size}-dpd: {scores}", flush=True)
