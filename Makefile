@@ -65,7 +65,7 @@ python: $(VENV)/bin/uv
 # The bias was chosen on dev. The model card has the rest of the recipe.
 soloist: python
 	$(VENV)/bin/turnstate-train soloist export --delta models/soloist/delta.safetensors \
-		--keep-bias=-0.5 --out $(TARGET)/models/soloist
+		--set keep_bias=-0.5 --out $(TARGET)/models/soloist
 
 test-python: python
 	$(VENV)/bin/pytest

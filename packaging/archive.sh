@@ -19,6 +19,9 @@ cp "$source"/include/* "$root/include"
 for library in "$built"/libturnstate.{a,so,dylib}; do
     if [ -e "$library" ]; then cp "$library" "$root/lib"; fi
 done
+if [ -e "$root/lib/libturnstate.dylib" ]; then
+    install_name_tool -id @rpath/libturnstate.dylib "$root/lib/libturnstate.dylib"
+fi
 cp "$runtime"/*onnxruntime* "$root/lib/turnstate"
 for template in pkgconfig/turnstate.pc cmake/turnstate/turnstateConfig{,Version}.cmake; do
     sed "s/@VERSION@/$version/" "$source/packaging/${template##*/}" > "$root/lib/$template"

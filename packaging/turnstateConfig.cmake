@@ -6,7 +6,8 @@ get_filename_component(turnstate_PREFIX "${CMAKE_CURRENT_LIST_DIR}/../../.." ABS
 
 add_library(turnstate::turnstate SHARED IMPORTED)
 set_target_properties(turnstate::turnstate PROPERTIES
-  IMPORTED_LOCATION "${turnstate_PREFIX}/lib/libturnstate${CMAKE_SHARED_LIBRARY_SUFFIX}")
+  IMPORTED_LOCATION "${turnstate_PREFIX}/lib/libturnstate${CMAKE_SHARED_LIBRARY_SUFFIX}"
+  IMPORTED_NO_SONAME TRUE)
 
 # A program that holds the library finds ONNX Runtime by its own search path.
 add_library(turnstate::static STATIC IMPORTED)

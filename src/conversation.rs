@@ -121,7 +121,11 @@ impl Conversation {
 
     /// Empties a slot. Its value comes back only if someone says it again.
     pub fn clear(&mut self, domain: &str, slot: &str) -> Result<()> {
-        let slot = self.slot(domain, slot)?;
+        let unlisted = self.memory.belief.unlisted.remove(&(domain.to_owned(), slot.to_owned()));
+        let slot = match self.slot(domain, slot) {
+            Err(_) if unlisted.is_some() => return Ok(()),
+            listed => listed?,
+        };
         let belief = &mut self.memory.belief;
         let values = belief.values(slot).to_vec();
         belief.candidates.retain(|old| !values.iter().any(|value| value.same(&old.value)));

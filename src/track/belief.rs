@@ -180,7 +180,9 @@ impl<V> Belief<V> {
             }
         }
         for ((domain, slot), value) in &self.unlisted {
-            state.insert(domain, slot, SlotValue::One(value.clone()));
+            if state.get(domain, slot).is_none() {
+                state.insert(domain, slot, SlotValue::One(value.clone()));
+            }
         }
         state
     }

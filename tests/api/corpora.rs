@@ -105,10 +105,14 @@ fn a_sample_is_seeded_nested_and_single_domain() {
         let lines = run(&["sample", "--per-domain", count, "--seed", seed], &file).lines();
         lines.iter().map(|line| line["id"].as_u64().unwrap()).collect()
     };
-    let file = || (0..60).map(dialogue).collect();
+    let file = || (0..60).map(dialogue).collect::<String>();
     let small = ids(file(), "2", "1");
     assert_eq!(Vec::from_iter(small.iter().map(|id| id % 3)), [0, 0, 1, 1]);
     assert_eq!(small, ids((0..60).rev().map(dialogue).collect(), "2", "1"));
     assert!(small.iter().all(|id| ids(file(), "5", "1").contains(id)));
+    assert_eq!(
+        run(&["sample", "--ids", "--per-domain", "2", "--seed", "1"], &file()).lines(),
+        [json!(small)]
+    );
     assert_ne!(small, ids(file(), "2", "2"));
 }

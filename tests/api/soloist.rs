@@ -67,6 +67,10 @@ fn free_slots_need_no_list() {
     assert_eq!(state(json!({})), json!({"blend": "assam"}));
     assert_eq!(state(json!({"method": "baseline"})), json!({"blend": "assam"}));
     assert_eq!(state(json!({"slots": "free"}))["name"], "Maria");
+    let free = builder(json!({"slots": "free"})).schema(Schema::from_json(schema).unwrap());
+    let mut chat = talk(&free.build().unwrap(), &["Two cups of assam for Maria"]);
+    chat.clear("tea", "name").unwrap();
+    assert_fails(chat.clear("tea", "name"), &["no slot"]);
     let written = state(json!({"method": "baseline", "slots": "free"}));
     assert_eq!(written, json!({"blend": "assam", "cups": "2", "name": "maria"}));
 }

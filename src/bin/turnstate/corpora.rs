@@ -34,6 +34,9 @@ pub struct Sample {
     /// With one seed, a smaller sample is part of every larger one
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    /// Write a JSON list of their ids
+    #[arg(long)]
+    ids: bool,
 }
 
 fn import(path: &Path) -> Result<Vec<Dialogue>> {
@@ -76,14 +79,14 @@ pub fn sample(arguments: &Sample) -> Result {
         let states: Vec<_> = dialogue.labels()?.into_iter().filter_map(|it| it.state).collect();
         let domains: BTreeSet<_> =
             states.iter().flat_map(|it| it.iter()).map(|it| it.0.to_owned()).collect();
-        let text = line(&dialogue.into_json());
-        Ok((domains, *blake3::hash(format!("{seed} {text}").as_bytes()).as_bytes(), text))
+        let json = dialogue.into_json();
+        Ok((domains, *blake3::hash(format!("{seed} {json}").as_bytes()).as_bytes(), json))
     };
     let read =
-        Input::open(arguments.file.as_deref())?.process(1, rank, |(mut domains, rank, text)| {
+        Input::open(arguments.file.as_deref())?.process(1, rank, |(mut domains, rank, json)| {
             if let Some(domain) = domains.pop_first().filter(|_| domains.is_empty()) {
                 let best = kept.entry(domain).or_default();
-                best.insert(rank, text);
+                best.insert(rank, json);
                 if best.len() > arguments.per_domain {
                     best.pop_last();
                 }
@@ -93,5 +96,9 @@ pub fn sample(arguments: &Sample) -> Result {
     if kept.is_empty() {
         return read.and(Err("no dialogue has states of exactly one domain".into()));
     }
-    kept.into_values().flat_map(BTreeMap::into_values).try_for_each(print).and(read)
+    let mut taken = kept.values().flat_map(BTreeMap::values);
+    if arguments.ids {
+        return print(line(&Vec::from_iter(taken.map(|json| &json["id"])))).and(read);
+    }
+    taken.try_for_each(|json| print(line(json))).and(read)
 }

@@ -79,12 +79,13 @@ fn values_come_from_gazetteers_cues_and_earlier_turns() {
 #[test]
 fn free_slots_also_get_names_adjectives_and_dates() {
     for (text, expected) in [
-        ("Actually, somewhere quiet and not cold, please", &["quiet", "not cold"][..]),
+        ("Actually, somewhere quiet and not cold, please", &["not cold", "quiet"][..]),
         ("Send it to 12 Elm Street for Ana de Souza", &["12 elm street", "ana de souza"]),
         ("Something lovely and expensive, tomorrow", &["expensive", "tomorrow"]),
     ] {
         let mut found = offered(&[["", text]], true);
         found.retain(|it| it.parse::<u32>().is_err() && !it.contains(':'));
+        found.sort();
         assert_eq!(found, expected, "{text}");
     }
 }

@@ -1,6 +1,7 @@
 """The `turnstate-train` command."""
 
 import argparse
+import json
 import sys
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,11 @@ def share(text: str) -> float:
     if not 0 <= float(text) < 1:
         raise argparse.ArgumentTypeError("give a share from 0 up to 1, such as 0.2")
     return float(text)
+
+
+def setting(text: str) -> tuple[str, Any]:
+    name, value = text.split("=", 1)
+    return name, value if value.isalpha() else json.loads(value)
 
 
 def parser() -> argparse.ArgumentParser:
@@ -82,7 +88,14 @@ def parser() -> argparse.ArgumentParser:
     )
     export = command(soloist, "export", "make a bundle of a GPT-2 checkpoint", bundle, base, gpt)
     export.add_argument("--float32", action="store_true", help="do not quantise it")
-    export.add_argument("--keep-bias", type=float, default=0.0, help='added to the logit of "none"')
+    export.add_argument(
+        "--set",
+        type=setting,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="a setting for its manifest",
+    )
     tune = command(
         soloist, "tune", "fine-tune on your own dialogues", bundle, own, base, gpt, steps
     )
@@ -126,7 +139,7 @@ def run(args: argparse.Namespace) -> None:
             summarizer.run(args.data, args.base, args.work, args.out, args.steps)
         case "export":
             target = user.Target(args.base, args.schema, args.method, args.out)
-            target.export(args.delta, args.keep_bias, not args.float32)
+            target.export(args.delta, dict(args.set), not args.float32)
         case "tune":
             target = user.Target(args.base, args.schema, args.method, args.out)
             target.tune(args.delta, args.data, args.inverse_weight, args.steps)

@@ -4,11 +4,12 @@ import json
 import tempfile
 from pathlib import Path
 
-from turnstate import TurnstateError
+from turnstate import Engine, TurnstateError
 from turnstate._native import standalone_schema
 
 from turnstate_train.bundle import check_target
 from turnstate_train.data import dialogues as corpus
+from turnstate_train.data.dialogues import Json
 from turnstate_train.data.sources import epochs
 from turnstate_train.soloist import recipe
 from turnstate_train.soloist.export import default_schema, export, settings
@@ -23,9 +24,10 @@ class Target:
         self.base, self.method, self.folder = base, method, folder
         self.schema = standalone_schema(schema) if schema else default_schema()
 
-    def export(self, delta: Path | None, keep_bias: float = 0.0, int8: bool = True) -> None:
-        read_out = settings(self.method) | {"keep_bias": keep_bias}
+    def export(self, delta: Path | None, changes: Json, int8: bool = True) -> None:
+        read_out = settings(self.method) | changes
         export(self.base, delta, self.schema, read_out, self.folder, int8)
+        Engine(model=self.folder)  # Refuses bad settings now, and not at first use.
         print(f"wrote {self.folder}")
 
     def tune(
@@ -41,5 +43,5 @@ class Target:
         with tempfile.TemporaryDirectory() as work:
             delta = Path(work) / "delta.safetensors"
             recipe.tune(self.base, start, source, lesson, steps, delta)
-            self.export(delta)
+            self.export(delta, {})
             (self.folder / delta.name).write_bytes(delta.read_bytes())
