@@ -121,7 +121,12 @@ impl<'a> Collector<'a> {
             taken.extend(self.read_cues(&cues, &place));
         }
         for at in open.then(|| self.open_values(text, &words, by_user)).into_iter().flatten() {
-            if !taken.iter().any(|other| other.start < at.end && at.start < other.end) {
+            // It may hold a shorter value whole, as an address holds a count.
+            let fits = |other: &Range<usize>| {
+                let holds = at.start <= other.start && other.end <= at.end && at != *other;
+                holds || other.end <= at.start || at.end <= other.start
+            };
+            if taken.iter().all(fits) {
                 let value =
                     Value { text: text[at.clone()].into(), types: [ValueType::Text].into() };
                 self.add(&value.text, &value, place(at.clone()), by_user && cues.negates(at.start));
