@@ -8,7 +8,7 @@ SANITIZE ?= -fsanitize=address,undefined
 LINK := -Iinclude -L$(RELEASE) -lturnstate -Wl,-rpath,$(RELEASE)
 VENV := $(TARGET)/venv
 
-.PHONY: run test setup build example-c header dist test-dist test-aarch64 soloist python test-python lint bench
+.PHONY: run test setup build example-c header dist test-dist test-aarch64 test-gpu soloist python test-python lint bench
 
 run: setup
 	@$(RELEASE)/turnstate chat < examples/trip.txt
@@ -51,6 +51,11 @@ test-dist: dist
 test-aarch64:
 	$(MAKE) dist ARCH=aarch64
 	tests/dist/emulated.sh $(TARGET)/dist/*-aarch64.tar.gz
+
+# It replaces the installed ONNX Runtime with the build for NVIDIA's GPUs.
+test-gpu: build
+	$(RELEASE)/turnstate setup --gpu
+	$(CARGO) test --release --locked --lib on_a_gpu -- --ignored --nocapture --test-threads 1
 
 # The targets below install PyTorch.
 

@@ -61,6 +61,10 @@ typedef enum turnstate_status {
    * A snapshot is damaged, from a newer release, or has slots that the schema lacks.
    */
   TURNSTATE_INVALID_SNAPSHOT = 9,
+  /**
+   * The caller's callback stopped a summary.
+   */
+  TURNSTATE_CANCELLED = 10,
 } turnstate_status;
 
 /**
@@ -73,6 +77,12 @@ typedef struct turnstate_conversation turnstate_conversation;
  * The models and a schema. Any number of threads may use one engine at once.
  */
 typedef struct turnstate_engine turnstate_engine;
+
+/**
+ * Gets the next `size` bytes of a summary, as UTF-8 with no NUL at the end. They are valid until
+ * it returns. It returns true to go on, and must not throw or jump.
+ */
+typedef bool (*turnstate_piece)(const char *text, size_t size, void *context);
 
 #ifdef __cplusplus
 extern "C" {
@@ -138,13 +148,6 @@ enum turnstate_status turnstate_conversation_set_reference_date(struct turnstate
                                                                 const char *date);
 
 /**
- * Writes {"summary": "..."}, with "plain" or "reduced" set to true where they apply. The first
- * call on an engine loads the summariser.
- */
-enum turnstate_status turnstate_conversation_summary(const struct turnstate_conversation *conversation,
-                                                     char **json_out);
-
-/**
  * Adds entries to one of the schema's entities for this conversation alone. `entries` is a JSON
  * list, as in a schema, or CSV.
  */
@@ -187,7 +190,7 @@ void turnstate_conversation_free(struct turnstate_conversation *conversation);
  *
  *   "model", "summarizer"  bundle folders, in place of the embedded models
  *   "schema"               the path of a schema file, or the schema itself
- *   "settings"             an object of settings, in place of those in the tracker's manifest
+ *   "settings"             an object of settings, in place of those in the bundles' manifests
  *   "runtime"              the path of the ONNX Runtime library
  *   "device"               "cpu", "cuda", "tensorrt" or "auto"
  *   "threads", "beams"     threads for each call, and the summariser's beam width
@@ -203,6 +206,24 @@ enum turnstate_status turnstate_engine_with_entities(const struct turnstate_engi
                                                      const char *entity,
                                                      const char *entries,
                                                      struct turnstate_engine **engine_out);
+
+/**
+ * Writes an engine whose summariser reads another soft prompt, and shares this one's models.
+ * `prompt` is the name of one in the summariser's bundle, or the path of a .safetensors file.
+ */
+enum turnstate_status turnstate_engine_with_prompt(const struct turnstate_engine *engine,
+                                                   const char *prompt,
+                                                   struct turnstate_engine **engine_out);
+
+/**
+ * Adds a user's message to each of `count` different conversations of this engine, and writes the
+ * list of their updates. It applies to all of them or to none, and must have each alone.
+ */
+enum turnstate_status turnstate_engine_user_batch(const struct turnstate_engine *engine,
+                                                  struct turnstate_conversation *const *conversations,
+                                                  const char *const *messages,
+                                                  size_t count,
+                                                  char **updates_json_out);
 
 /**
  * Writes {"device", "domains", "runtime": {"version", "path"}}: what runs where.
@@ -249,6 +270,33 @@ void turnstate_snapshot_free(uint8_t *bytes, size_t size);
  * call fails on this thread. Do not free it.
  */
 const char *turnstate_last_error(void);
+
+/**
+ * Writes {"summary": "..."}, with "plain" or "reduced" set to true where they apply. The first
+ * call that needs the summariser loads it.
+ */
+enum turnstate_status turnstate_conversation_summary(const struct turnstate_conversation *conversation,
+                                                     char **json_out);
+
+/**
+ * The same, and gives the text to `piece` word by word, on this thread. If `piece` returns false,
+ * the status is TURNSTATE_CANCELLED. It must not change or free the conversation.
+ */
+enum turnstate_status turnstate_conversation_stream_summary(const struct turnstate_conversation *conversation,
+                                                            turnstate_piece piece,
+                                                            void *context,
+                                                            char **json_out);
+
+/**
+ * Writes {"turns": [{"message", "role", "content", "similarity"}], "threshold"}: the turns that
+ * carry the state. `options_json` is NULL, or an object with any of:
+ *
+ *   "model"      "tracker" or "summarizer": the state model to probe
+ *   "threshold"  in place of the one in that model's bundle
+ */
+enum turnstate_status turnstate_conversation_skeleton(const struct turnstate_conversation *conversation,
+                                                      const char *options_json,
+                                                      char **json_out);
 
 #ifdef __cplusplus
 }  // extern "C"

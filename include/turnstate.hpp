@@ -4,11 +4,15 @@
 #ifndef TURNSTATE_HPP
 #define TURNSTATE_HPP
 
+#include <exception>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "turnstate.h"
 
@@ -83,6 +87,31 @@ class Conversation {
     std::string state() const { return detail::json(turnstate_conversation_state, get()); }
     std::string messages() const { return detail::json(turnstate_conversation_messages, get()); }
     std::string summary() const { return detail::json(turnstate_conversation_summary, get()); }
+    // `piece` returns false to cancel. What it throws comes out of this call.
+    std::string summary(const std::function<bool(std::string_view)> &piece) const {
+        struct Stream {
+            const std::function<bool(std::string_view)> &piece;
+            std::exception_ptr thrown;
+        } stream{piece, nullptr};
+        turnstate_piece relay = [](const char *text, size_t size, void *context) {
+            auto &own = *static_cast<Stream *>(context);
+            try {
+                return own.piece({text, size});
+            } catch (...) {
+                own.thrown = std::current_exception();
+                return false;
+            }
+        };
+        try {
+            return detail::json(turnstate_conversation_stream_summary, get(), relay, &stream);
+        } catch (const Error &) {
+            if (stream.thrown) std::rethrow_exception(stream.thrown);
+            throw;
+        }
+    }
+    std::string skeleton(std::string_view options_json = "{}") const {
+        return detail::json(turnstate_conversation_skeleton, get(), Text(options_json));
+    }
 
     void set(std::string_view domain, std::string_view slot, std::string_view value) {
         detail::check(turnstate_conversation_set(get(), Text(domain), Text(slot), Text(value)));
@@ -148,6 +177,22 @@ class Engine {
     Engine with_entities(std::string_view entity, std::string_view entries) const {
         return Engine(detail::output<turnstate_engine>(
             turnstate_engine_with_entities, handle_.get(), Text(entity), Text(entries)));
+    }
+    Engine with_prompt(std::string_view prompt) const {
+        return Engine(detail::output<turnstate_engine>(turnstate_engine_with_prompt, handle_.get(),
+                                                       Text(prompt)));
+    }
+    std::string user_batch(
+        const std::vector<std::pair<Conversation &, std::string_view>> &turns) const {
+        std::vector<turnstate_conversation *> chats;
+        std::vector<Text> texts;
+        for (const auto &[chat, text] : turns) {
+            chats.push_back(chat.get());
+            texts.emplace_back(text);
+        }
+        const std::vector<const char *> messages(texts.begin(), texts.end());
+        return detail::json(turnstate_engine_user_batch, handle_.get(), chats.data(),
+                            messages.data(), turns.size());
     }
     std::string info() const { return detail::json(turnstate_engine_info, handle_.get()); }
     void load_summarizer() const { detail::check(turnstate_engine_load_summarizer(handle_.get())); }

@@ -24,14 +24,15 @@ macro_rules! embed {
 
 #[cfg(feature = "embedded-tracker")]
 static TRACKER: Embedded = embed!("tracker":
-    "manifest.json", "tokenizer.json", "schema.json", "tracker.onnx", "tracker.weights");
+    "manifest.json", "tokenizer.json", "schema.json", "tracker.onnx", "tracker.gpu.onnx",
+    "tracker.weights");
 #[cfg(not(feature = "embedded-tracker"))]
 static TRACKER: Embedded = &[];
 
 #[cfg(feature = "embedded-summarizer")]
 static SUMMARIZER: Embedded = embed!("summarizer":
-    "manifest.json", "tokenizer.json", "encoder.onnx", "encoder.weights", "decoder.onnx",
-    "decoder.weights");
+    "manifest.json", "tokenizer.json", "encoder.onnx", "encoder.gpu.onnx", "encoder.weights",
+    "decoder.onnx", "decoder.gpu.onnx", "decoder.weights");
 #[cfg(not(feature = "embedded-summarizer"))]
 static SUMMARIZER: Embedded = &[];
 
@@ -54,6 +55,8 @@ struct Manifest {
     _format: u64,
     kind: String,
     settings: Settings,
+    /// The median similarity of its model's probes. See [`Skeleton`](crate::Skeleton).
+    skeleton_threshold: Option<f32>,
     /// The weight files of each graph.
     weights: IndexMap<String, Vec<String>>,
     /// The BLAKE3 hash of each file.
@@ -119,12 +122,7 @@ impl Bundle {
         let store = match folder {
             // Files are read on first use, by when the process may be in another folder.
             Some(folder) => Store::Folder(std::path::absolute(folder).map_err(Error::io(folder))?),
-            None if embedded.is_empty() => {
-                return Err(Error::Bundle(format!(
-                    "this build has no {role}: give a bundle's folder, or build with the feature \
-                     embedded-{role}"
-                )));
-            }
+            None if embedded.is_empty() => return Err(Self::not_embedded(role)),
             None => Store::Embedded(embedded),
         };
         let invalid = |why| store.damaged(format!("{MANIFEST} is not valid ({why})"));
@@ -151,8 +149,19 @@ impl Bundle {
         Ok(Self { store, manifest, adjusted: false, checked: Mutex::default() })
     }
 
+    pub fn not_embedded(role: &str) -> Error {
+        Error::Bundle(format!(
+            "this build has no {role}: give a bundle's folder, or build with the feature embedded-{role}"
+        ))
+    }
+
     pub fn kind(&self) -> &str {
         &self.manifest.kind
+    }
+
+    /// A hash of its files.
+    pub fn hash(&self) -> &str {
+        &self.manifest.hash
     }
 
     /// A hash of its files and of the settings in force.
@@ -185,6 +194,15 @@ impl Bundle {
             Some(size) => Err(self.invalid_settings(format!("they give a size of {size}"))),
             None => Ok(()),
         }
+    }
+
+    /// With none stored, a turn is in the skeleton if the state is at all different without it.
+    pub fn skeleton_threshold(&self) -> f32 {
+        self.manifest.skeleton_threshold.unwrap_or(1.0)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.manifest.files.keys().map(String::as_str)
     }
 
     pub fn has(&self, name: &str) -> bool {

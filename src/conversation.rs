@@ -1,10 +1,11 @@
 use crate::engine::Core;
 use crate::summarize::source::Outline;
-use crate::summarize::{Subject, Summary};
+use crate::summarize::{SoftPrompt, Subject, Summary};
 use crate::track::belief::Outcome;
-use crate::track::{Focus, Memory};
-use crate::{Date, Error, Message, Result, Role, Schema, State, Update, limits};
+use crate::track::{Focus, Memory, Scene, Turn};
+use crate::{Date, Engine, Error, Message, Result, Role, Schema, State, Update, limits};
 use std::collections::VecDeque;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 /// One conversation's transcript, cache and belief state.
@@ -15,6 +16,7 @@ use std::sync::Arc;
 pub struct Conversation {
     pub(crate) core: Arc<Core>,
     pub(crate) focus: Focus,
+    prompt: Option<SoftPrompt>,
     /// What narrowed and extended the engine's focus, which a snapshot has to repeat.
     pub(crate) domains: Option<Vec<String>>,
     pub(crate) entities: Vec<(String, String)>,
@@ -27,11 +29,12 @@ pub struct Conversation {
 }
 
 impl Conversation {
-    pub(crate) fn new(core: Arc<Core>, focus: Focus) -> Self {
+    pub(crate) fn new(Engine { core, focus, prompt }: Engine) -> Self {
         Self {
             memory: core.tracker.memory(),
             core,
             focus,
+            prompt,
             domains: None,
             entities: Vec::new(),
             today: None,
@@ -39,6 +42,12 @@ impl Conversation {
             outline: Outline::default(),
             history: VecDeque::new(),
         }
+    }
+
+    /// One that listens for the same things, and has heard nothing yet.
+    pub(crate) fn emptied(&self) -> Self {
+        let engine = Engine { core: self.core.clone(), focus: self.focus.clone(), prompt: None };
+        Self { today: self.today, ..Self::new(engine) }
     }
 
     /// Adds what the assistant said. It is read with the user's next message.
@@ -49,11 +58,32 @@ impl Conversation {
 
     /// Adds what the user said, and returns what that changed.
     pub fn user(&mut self, text: &str) -> Result<Update> {
-        let index = self.messages.len();
-        self.messages.push(Message::new(Role::User, text)?);
-        let mut memory = self.memory.clone();
-        let turn = (self.core.tracker.turn(&mut memory, &self.focus, &self.messages, self.today))
-            .inspect_err(|_| self.messages.truncate(index))?;
+        Ok(Self::users(vec![(self, text)])?.remove(0))
+    }
+
+    /// The same for conversations that share their models.
+    pub(crate) fn users(turns: Vec<(&mut Self, &str)>) -> Result<Vec<Update>> {
+        let messages = turns.iter().map(|(_, text)| Message::new(Role::User, text));
+        let messages = messages.collect::<Result<Vec<_>>>()?;
+        let mut chats = Vec::from_iter(turns.into_iter().map(|(chat, _)| chat));
+        let Some(core) = chats.first().map(|chat| chat.core.clone()) else { return Ok(Vec::new()) };
+        chats.iter_mut().zip(messages).for_each(|(chat, message)| chat.messages.push(message));
+        let mut memories = Vec::from_iter(chats.iter().map(|chat| chat.memory.clone()));
+        let scenes = Vec::from_iter(chats.iter().map(|chat| Scene {
+            packer: &core.tracker.packer,
+            focus: &chat.focus,
+            messages: &chat.messages,
+            today: chat.today,
+        }));
+        let turns = core.tracker.turns(&mut memories, &scenes);
+        let turns =
+            turns.inspect_err(|_| chats.iter_mut().for_each(|chat| _ = chat.messages.pop()))?;
+        let all = chats.into_iter().zip(memories).zip(turns);
+        Ok(all.map(|((chat, memory), turn)| chat.commit(memory, turn)).collect())
+    }
+
+    fn commit(&mut self, memory: Memory, turn: Turn) -> Update {
+        let index = self.messages.len() - 1;
         let (before, after) = (&self.memory.belief, &memory.belief);
         let update = Update::new(self.schema(), before, after, turn, &self.messages);
         for domain in update.changes.iter().map(|c| &c.domain).chain(update.requested.keys()) {
@@ -63,7 +93,7 @@ impl Conversation {
             self.history.pop_front();
         }
         self.history.push_back((index, std::mem::replace(&mut self.memory, memory)));
-        Ok(update)
+        update
     }
 
     /// Adds a message of any role. Only a user's gives an update.
@@ -87,13 +117,24 @@ impl Conversation {
 
     /// A summary of what the user wants. It states no value that the belief state lacks.
     pub fn summary(&self) -> Result<Summary> {
+        self.stream_summary(|_| ControlFlow::Continue(()))
+    }
+
+    /// The same, and gives its text to `piece` word by word. A sentence's words come once it has
+    /// passed its check, so none is ever taken back. If `piece` breaks, the result is
+    /// [`Error::Cancelled`].
+    pub fn stream_summary(
+        &self,
+        mut piece: impl FnMut(&str) -> ControlFlow<()>,
+    ) -> Result<Summary> {
         let subject = Subject {
             state: &self.state(),
             outline: &self.outline,
             messages: &self.messages,
             layout: &self.focus.layout,
+            prompt: self.prompt.as_ref(),
         };
-        self.core.summarizer()?.summarize(&subject, self.core.beams)
+        self.core.summarizer()?.summarize(&subject, &mut piece)
     }
 
     /// Sets the day that "tomorrow" and "3 March" count from, for the messages that follow.

@@ -1,10 +1,9 @@
 use crate::bundle::{Bundle, Settings};
 use crate::runtime::Placement;
-use crate::summarize::Summarizer;
+use crate::summarize::{SoftPrompt, Summarizer};
 use crate::track::{Focus, Tracker};
-use crate::{Conversation, Date, Device, Error, Result, Runtime, Schema, limits};
-use once_cell::sync::OnceCell;
-use std::path::PathBuf;
+use crate::{Conversation, Date, Device, Error, Result, Runtime, Schema, Update, limits};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// The models and a schema. It is cheap to clone, and any number of threads can share it.
@@ -12,14 +11,13 @@ use std::sync::Arc;
 pub struct Engine {
     pub(crate) core: Arc<Core>,
     pub(crate) focus: Focus,
+    pub(crate) prompt: Option<SoftPrompt>,
 }
 
 pub(crate) struct Core {
     pub tracker: Tracker,
-    pub beams: usize,
-    placement: Placement,
-    summarizer_bundle: Option<Bundle>,
-    summarizer: OnceCell<Summarizer>,
+    /// A build with none embedded may have none.
+    summarizer: Option<Summarizer>,
 }
 
 /// Options for an [`Engine`].
@@ -34,6 +32,7 @@ pub struct EngineBuilder {
     pub(crate) threads: Option<usize>,
     pub(crate) beams: Option<usize>,
     pub(crate) settings: Settings,
+    pub(crate) rehearsal: bool,
 }
 
 impl EngineBuilder {
@@ -42,7 +41,8 @@ impl EngineBuilder {
         Self { model: Some(folder.into()), ..self }
     }
 
-    /// A setting of the tracker bundle, in place of its manifest's. `docs/bundles.md` lists them.
+    /// A setting of the tracker bundle, in place of its manifest's. With `summarizer.` before its
+    /// name, it is the summariser's. `docs/bundles.md` lists them.
     pub fn setting(mut self, name: &str, value: impl Into<serde_json::Value>) -> Self {
         self.settings.insert(name.to_owned(), value.into());
         self
@@ -73,7 +73,7 @@ impl EngineBuilder {
         Self { threads: Some(threads), ..self }
     }
 
-    /// The width of the summariser's beam search. The default, 1, is greedy search.
+    /// The width of the summariser's beam search, in place of its bundle's. 1 is greedy search.
     pub fn beams(self, beams: usize) -> Self {
         Self { beams: Some(beams), ..self }
     }
@@ -81,30 +81,33 @@ impl EngineBuilder {
     /// Loads the tracker and encodes the schema. The summariser loads on first use.
     pub fn build(self) -> Result<Engine> {
         let threads = count("the number of threads", self.threads, limits::THREADS)?;
-        let beams = count("the number of beams", self.beams, limits::BEAMS)?;
-        let bundle = Bundle::tracker(self.model.as_deref())?.adjusted(&self.settings);
-        let summarizer_bundle = self
-            .summarizer
-            .as_deref()
-            .map(|folder| Bundle::summarizer(Some(folder)))
+        count("the number of beams", self.beams, limits::BEAMS)?;
+        let (mut own, mut summarizer_settings) = (Settings::new(), Settings::new());
+        for (name, value) in self.settings {
+            match name.strip_prefix("summarizer.") {
+                Some(name) => summarizer_settings.insert(name.to_owned(), value),
+                None => own.insert(name, value),
+            };
+        }
+        let bundle = Bundle::tracker(self.model.as_deref())?.adjusted(&own);
+        let summarizer = (self.summarizer.is_some() || cfg!(feature = "embedded-summarizer"))
+            .then(|| Bundle::summarizer(self.summarizer.as_deref()))
             .transpose()?;
         let schema = match self.schema {
             Some(schema) => schema,
             None => Schema::from_json(&String::from_utf8_lossy(&bundle.file("schema.json")?))?,
         };
         let runtime = Runtime::load(self.runtime.as_deref())?;
-        let placement = Placement { runtime, device: self.device, threads };
+        let placement =
+            Placement { runtime, device: self.device, threads, rehearsal: self.rehearsal };
+        let open =
+            |it: Bundle| Summarizer::new(it.adjusted(&summarizer_settings), placement, self.beams);
+        let summarizer = summarizer.map(open).transpose()?;
+        let prompt = summarizer.as_ref().map_or(Ok(None), Summarizer::first_prompt)?;
         let tracker = Tracker::open(&bundle, placement)?;
         bundle.check_unread()?;
         let focus = tracker.focus(schema)?;
-        let core = Arc::new(Core {
-            tracker,
-            beams,
-            placement,
-            summarizer_bundle,
-            summarizer: OnceCell::new(),
-        });
-        Ok(Engine { core, focus })
+        Ok(Engine { core: Arc::new(Core { tracker, summarizer }), focus, prompt })
     }
 }
 
@@ -128,7 +131,7 @@ impl Engine {
 
     /// Starts a conversation.
     pub fn conversation(&self) -> Conversation {
-        Conversation::new(self.core.clone(), self.focus.clone())
+        Conversation::new(self.clone())
     }
 
     /// Starts a conversation that tracks only `domains`, if given, and counts words such as
@@ -142,7 +145,7 @@ impl Engine {
             Some([]) | None => self.focus.clone(),
             Some(domains) => self.focus.narrowed(domains)?,
         };
-        let mut chat = Conversation::new(self.core.clone(), focus);
+        let mut chat = Conversation::new(Self { focus, ..self.clone() });
         (chat.domains, chat.today) = (domains.map(<[_]>::to_vec), today);
         Ok(chat)
     }
@@ -153,6 +156,30 @@ impl Engine {
         let mut engine = self.clone();
         engine.focus.layout.add_entities(entity, entries)?;
         Ok(engine)
+    }
+
+    /// An engine whose summariser reads another soft prompt, and shares this one's models.
+    /// `prompt` is the name of one in the summariser's bundle, or a `.safetensors` file.
+    pub fn with_prompt(&self, prompt: impl AsRef<Path>) -> Result<Self> {
+        Ok(Self { prompt: Some(self.core.summarizer()?.prompt(prompt.as_ref())?), ..self.clone() })
+    }
+
+    /// Adds what the user said to each of many conversations, with the results that
+    /// [`Conversation::user`] gives one by one. It applies to all of them or to none.
+    ///
+    /// A GPU runs them together. So does a CPU with those of equal size, for little gain: there,
+    /// use threads.
+    pub fn user_batch<'a>(
+        &self,
+        turns: impl IntoIterator<Item = (&'a mut Conversation, &'a str)>,
+    ) -> Result<Vec<Update>> {
+        let turns = Vec::from_iter(turns);
+        match turns.iter().position(|(chat, _)| !Arc::ptr_eq(&chat.core, &self.core)) {
+            Some(at) => {
+                Err(Error::Input(format!("conversation {at} of the batch is another engine's")))
+            }
+            None => Conversation::users(turns),
+        }
     }
 
     /// What it tracks.
@@ -168,21 +195,18 @@ impl Engine {
 
     /// Where the tracker runs. This is never [`Device::Auto`].
     pub fn device(&self) -> Device {
-        self.core.tracker.device()
+        self.core.tracker.placement().device
     }
 
     /// Loads the summariser now, so that the first summary is as quick as the rest.
     pub fn load_summarizer(&self) -> Result<()> {
-        self.core.summarizer().map(drop)
+        self.core.summarizer()?.load()
     }
 }
 
 impl Core {
     pub fn summarizer(&self) -> Result<&Summarizer> {
-        self.summarizer.get_or_try_init(|| match &self.summarizer_bundle {
-            Some(bundle) => Summarizer::open(bundle, self.placement),
-            None => Summarizer::open(&Bundle::summarizer(None)?, self.placement),
-        })
+        self.summarizer.as_ref().ok_or_else(|| Bundle::not_embedded("summarizer"))
     }
 }
 

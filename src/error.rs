@@ -33,6 +33,9 @@ pub enum Error {
     /// The device that was asked for cannot be used.
     #[error("{0}")]
     Device(String),
+    /// The caller's callback stopped a summary.
+    #[error("the summary was cancelled")]
+    Cancelled,
     /// A file could not be read.
     #[error("cannot read {}: {cause}", path.display())]
     Io {

@@ -30,6 +30,17 @@ impl EngineOptions {
         };
         let schema = schema.map(|json| read(json.get())).transpose()?;
         let settings = settings.unwrap_or_default();
-        Ok(EngineBuilder { model, summarizer, schema, runtime, device, threads, beams, settings })
+        let rehearsal = false;
+        Ok(EngineBuilder {
+            model,
+            summarizer,
+            schema,
+            runtime,
+            device,
+            threads,
+            beams,
+            settings,
+            rehearsal,
+        })
     }
 }

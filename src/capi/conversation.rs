@@ -121,16 +121,6 @@ pub unsafe extern "C" fn turnstate_conversation_set_reference_date(
     })
 }
 
-/// Writes {"summary": "..."}, with "plain" or "reduced" set to true where they apply. The first
-/// call on an engine loads the summariser.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn turnstate_conversation_summary(
-    conversation: Option<&ConversationHandle>,
-    json_out: *mut *mut c_char,
-) -> Status {
-    unsafe { output(json_out, || Ok(json(&required(conversation, "conversation")?.0.summary()?))) }
-}
-
 /// Adds entries to one of the schema's entities for this conversation alone. `entries` is a JSON
 /// list, as in a schema, or CSV.
 #[unsafe(no_mangle)]

@@ -1,5 +1,7 @@
-use super::{Status, free, guard, handle, json, options, output, required, text};
+use super::conversation::ConversationHandle;
+use super::{Failure, Status, free, guard, handle, json, options, output, required, text};
 use crate::{Engine, EngineOptions, Runtime};
+use std::collections::HashSet;
 use std::ffi::c_char;
 
 /// The models and a schema. Any number of threads may use one engine at once.
@@ -9,7 +11,7 @@ pub struct EngineHandle(pub(super) Engine);
 ///
 ///   "model", "summarizer"  bundle folders, in place of the embedded models
 ///   "schema"               the path of a schema file, or the schema itself
-///   "settings"             an object of settings, in place of those in the tracker's manifest
+///   "settings"             an object of settings, in place of those in the bundles' manifests
 ///   "runtime"              the path of the ONNX Runtime library
 ///   "device"               "cpu", "cuda", "tensorrt" or "auto"
 ///   "threads", "beams"     threads for each call, and the summariser's beam width
@@ -42,6 +44,58 @@ pub unsafe extern "C" fn turnstate_engine_with_entities(
             Ok(handle(EngineHandle(required(engine, "engine")?.0.with_entities(entity, entries)?)))
         })
     }
+}
+
+/// Writes an engine whose summariser reads another soft prompt, and shares this one's models.
+/// `prompt` is the name of one in the summariser's bundle, or the path of a .safetensors file.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn turnstate_engine_with_prompt(
+    engine: Option<&EngineHandle>,
+    prompt: *const c_char,
+    engine_out: *mut *mut EngineHandle,
+) -> Status {
+    // SAFETY: the header's contract.
+    unsafe {
+        output(engine_out, || {
+            let engine = &required(engine, "engine")?.0;
+            Ok(handle(EngineHandle(engine.with_prompt(text(prompt, "prompt")?)?)))
+        })
+    }
+}
+
+/// Adds a user's message to each of `count` different conversations of this engine, and writes the
+/// list of their updates. It applies to all of them or to none, and must have each alone.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn turnstate_engine_user_batch(
+    engine: Option<&EngineHandle>,
+    conversations: *const *mut ConversationHandle,
+    messages: *const *const c_char,
+    count: usize,
+    updates_json_out: *mut *mut c_char,
+) -> Status {
+    let run = || {
+        let (engine, mut seen) = (&required(engine, "engine")?.0, HashSet::new());
+        let turn = |at| {
+            // SAFETY: both arrays have `count` entries, and no conversation is borrowed twice.
+            unsafe {
+                required(conversations.as_ref(), "conversations")?;
+                required(messages.as_ref(), "messages")?;
+                let chat: *mut ConversationHandle = *conversations.add(at);
+                if !seen.insert(chat) {
+                    return Err(Failure::argument(format!(
+                        "conversation {at} is in the batch twice"
+                    )));
+                }
+                Ok((
+                    &mut required(chat.as_mut(), "a conversation")?.0,
+                    text(*messages.add(at), "a message")?,
+                ))
+            }
+        };
+        Ok(json(&engine.user_batch((0..count).map(turn).collect::<Result<Vec<_>, _>>()?)?))
+    };
+    // SAFETY: the header's contract.
+    unsafe { output(updates_json_out, run) }
 }
 
 /// Writes {"device", "domains", "runtime": {"version", "path"}}: what runs where.

@@ -5,6 +5,7 @@ mod conversation;
 mod engine;
 mod snapshot;
 mod status;
+mod summary;
 
 use status::{Failure, Status, guard};
 use std::ffi::{CStr, CString, c_char};

@@ -28,6 +28,8 @@ pub enum Status {
     TurnstateInternalError = 8,
     /// A snapshot is damaged, from a newer release, or has slots that the schema lacks.
     TurnstateInvalidSnapshot = 9,
+    /// The caller's callback stopped a summary.
+    TurnstateCancelled = 10,
 }
 
 pub(super) struct Failure(Status, String);
@@ -52,6 +54,7 @@ impl From<Error> for Failure {
             Error::Runtime(_) => Status::TurnstateRuntimeError,
             Error::Snapshot(_) => Status::TurnstateInvalidSnapshot,
             Error::Device(_) => Status::TurnstateDeviceUnavailable,
+            Error::Cancelled => Status::TurnstateCancelled,
             Error::Io { .. } => Status::TurnstateIoError,
         };
         Self(status, error.to_string())

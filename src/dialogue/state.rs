@@ -1,3 +1,4 @@
+use crate::track::layout::spoken;
 use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use serde_json::Value;
@@ -37,6 +38,26 @@ impl State {
     /// Whether no slot is set.
     pub fn is_empty(&self) -> bool {
         self.iter().next().is_none()
+    }
+
+    /// The slots of one domain.
+    pub(crate) fn of(&self, domain: &str) -> Self {
+        Self(
+            self.0
+                .iter()
+                .filter(|it| it.0 == domain)
+                .map(|(a, b)| (a.clone(), b.clone()))
+                .collect(),
+        )
+    }
+
+    /// As in "train day is friday, train destination is ely", in alphabetical order.
+    pub(crate) fn sentence(&self) -> String {
+        let clause =
+            |(domain, slot, value)| format!("{} {} is {value}", spoken(domain), spoken(slot));
+        let mut clauses = Vec::from_iter(self.iter().map(clause));
+        clauses.sort_unstable();
+        clauses.join(", ")
     }
 
     pub(crate) fn insert(&mut self, domain: &str, slot: &str, value: SlotValue) {

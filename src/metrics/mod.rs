@@ -1,6 +1,7 @@
 //! Scores for belief states and summaries. All are percentages, except the calibration error.
 
 mod calibration;
+mod faithfulness;
 mod porter;
 mod report;
 mod rouge;
@@ -9,8 +10,10 @@ mod states;
 mod trial;
 
 pub use calibration::Calibration;
+pub use faithfulness::Faithfulness;
 pub use report::{Miss, Report};
 pub use rouge::Rouge;
+pub(crate) use rouge::rouge_l;
 pub use spelling::spelling;
 pub use states::{Difference, Mistake, StateScore, agrees};
 pub use trial::Trial;

@@ -1,7 +1,7 @@
 //! All the figures of a run, and the cause of each miss.
 
-use super::trial::{Trial, Turn};
-use super::{Calibration, Difference, Mistake, Rouge, StateScore, agrees, percent};
+use super::trial::{Summarised, Trial, Turn};
+use super::{Calibration, Difference, Faithfulness, Mistake, Rouge, StateScore, agrees, percent};
 use crate::{Change, State};
 use serde_json::{Map, Value, json};
 
@@ -19,7 +19,10 @@ pub struct Report {
     intents: (usize, usize),
     calibration: Calibration,
     rouge: Rouge,
-    plain_summaries: usize,
+    /// The plain ones, and all of them.
+    summaries: (usize, usize),
+    /// Ours, and the references'.
+    faithfulness: [Faithfulness; 2],
 }
 
 /// A mistake, at the turn where it first shows.
@@ -78,9 +81,10 @@ impl Report {
             self.add_acts(turn, gold);
             (before, known) = (gold, differences);
         }
-        if let Some((reference, summary)) = &trial.summary {
-            self.rouge.add(reference, &summary.text);
-            self.plain_summaries += usize::from(summary.plain);
+        if let Some(Summarised { ours, reference, faithfulness }) = &trial.summary {
+            reference.iter().for_each(|reference| self.rouge.add(reference, &ours.text));
+            tally(&mut self.summaries, ours.plain);
+            self.faithfulness.iter_mut().zip(faithfulness).for_each(|(sum, own)| *sum += *own);
         }
         misses
     }
@@ -118,9 +122,24 @@ impl Report {
         if let Some(error) = self.calibration.error() {
             put("calibration_error", json!((error * 1000.0).round() / 1000.0));
         }
+        if self.summaries.1 > 0 {
+            put("summaries", json!(self.summaries.1));
+            put("plain_summaries", json!(self.summaries.0));
+        }
+        for (whose, counts) in ["summary", "reference"].into_iter().zip(self.faithfulness) {
+            if counts.slots > 0 {
+                put(
+                    &format!("{whose}_agreement"),
+                    rounded(percent(counts.agreed as f64, counts.stated)),
+                );
+                put(
+                    &format!("{whose}_coverage"),
+                    rounded(percent(counts.covered as f64, counts.slots)),
+                );
+                put(&format!("{whose}_unsaid_values"), json!(counts.unsaid));
+            }
+        }
         if self.rouge.summaries() > 0 {
-            put("summaries", json!(self.rouge.summaries()));
-            put("plain_summaries", json!(self.plain_summaries));
             for (name, mean) in ["rouge1", "rouge2", "rougeL"].into_iter().zip(self.rouge.means()) {
                 put(name, rounded(mean));
             }

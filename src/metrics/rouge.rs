@@ -14,9 +14,7 @@ impl Rouge {
     /// Scores one summary.
     pub fn add(&mut self, reference: &str, summary: &str) {
         let (a, b) = (tokens(reference), tokens(summary));
-        let f1 = |shared: usize, n: usize| {
-            2.0 * shared as f64 / (a.windows(n).len() + b.windows(n).len()).max(1) as f64
-        };
+        let f1 = |shared, n| f1(shared, &a, &b, n);
         let scores = [f1(overlap(&a, &b, 1), 1), f1(overlap(&a, &b, 2), 2), f1(lcs(&a, &b), 1)];
         self.sums = std::array::from_fn(|index| self.sums[index] + scores[index]);
         self.count += 1;
@@ -31,6 +29,16 @@ impl Rouge {
     pub fn means(&self) -> [f64; 3] {
         self.sums.map(|sum| percent(sum, self.count))
     }
+}
+
+/// ROUGE-L, from 0 to 1.
+pub(crate) fn rouge_l(a: &str, b: &str) -> f64 {
+    let (a, b) = (tokens(a), tokens(b));
+    f1(lcs(&a, &b), &a, &b, 1)
+}
+
+fn f1(shared: usize, a: &[String], b: &[String], n: usize) -> f64 {
+    2.0 * shared as f64 / (a.windows(n).len() + b.windows(n).len()).max(1) as f64
 }
 
 fn tokens(text: &str) -> Vec<String> {

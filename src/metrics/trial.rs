@@ -1,6 +1,6 @@
 //! A labelled dialogue, beside what was predicted for it.
 
-use super::agrees;
+use super::{Faithfulness, agrees};
 use crate::{Change, Dialogue, Engine, Labels, Result, SlotValue, State, Summary};
 use std::collections::BTreeSet;
 
@@ -8,8 +8,15 @@ use std::collections::BTreeSet;
 #[derive(Clone, Debug, Default)]
 pub struct Trial {
     pub(super) turns: Vec<Turn>,
-    /// The reference, and ours.
-    pub(super) summary: Option<(String, Summary)>,
+    pub(super) summary: Option<Summarised>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Summarised {
+    pub ours: Summary,
+    pub reference: Option<String>,
+    /// Ours and the reference's, if the dialogue has a labelled state.
+    pub faithfulness: [Faithfulness; 2],
 }
 
 #[derive(Clone, Debug, Default)]
@@ -52,8 +59,16 @@ impl Trial {
                 extraction,
             });
         }
-        if let Some(reference) = dialogue.summary().filter(|_| summaries) {
-            trial.summary = Some((reference.to_owned(), chat.summary()?));
+        if summaries {
+            let (ours, reference) = (chat.summary()?, dialogue.summary());
+            let gold = trial.turns.last().and_then(|turn| turn.gold.state.as_ref());
+            let score = |text: Option<&str>| match text.zip(gold) {
+                Some((text, gold)) => Faithfulness::new(&chat, text, gold),
+                None => Ok(Faithfulness::default()),
+            };
+            let faithfulness = [score(Some(&ours.text))?, score(reference)?];
+            trial.summary =
+                Some(Summarised { ours, reference: reference.map(Into::into), faithfulness });
         }
         Ok(trial)
     }

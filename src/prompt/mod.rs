@@ -18,6 +18,8 @@ use std::ops::Range;
 
 /// The most text tokens in a pack: both speakers' words, and the tags around them.
 pub(crate) const TEXT_TOKENS: usize = 2 * chunks::TOKENS + 16;
+/// The most tokens in a pack of the slot head, with its sub-prompts.
+pub(crate) const PACK_TOKENS: usize = 1536;
 /// Tokens of a value that its sub-prompt repeats.
 const VALUE_TOKENS: usize = 3;
 /// Tokens kept of one word, so that a pasted URL or hash cannot fill a pass.
@@ -102,9 +104,7 @@ impl Packer {
                 let mut ids = self.encode(&word)?;
                 ids.truncate(WORD_TOKENS);
                 let starts_here = |mention: &Mention| mention.range.start < word.range.end;
-                let mut mentions: Vec<_> =
-                    std::iter::from_fn(|| mentions.next_if(starts_here)).collect();
-                mentions.truncate(READINGS);
+                let mentions = std::iter::from_fn(|| mentions.next_if(starts_here)).collect();
                 if !ids.is_empty() {
                     let side = if *role == Role::User { &mut user } else { &mut assistant };
                     side.push(Piece { message, word, ids, mentions });
@@ -128,8 +128,15 @@ impl Packer {
 
     fn pack(&self, messages: &[Message], assistant: &[Piece], user: &[Piece]) -> Result<Pack> {
         let mut pack = self.text(assistant, user);
+        // A pass that is all ambiguous names keeps fewer readings of each. One always fits.
+        let fits = |&most: &usize| {
+            let count: usize =
+                assistant.iter().chain(user).map(|it| it.mentions.len().min(most)).sum();
+            pack.text_len + count * (VALUE_TOKENS + 1) <= PACK_TOKENS
+        };
+        let readings = (1..=READINGS).rfind(fits).unwrap_or(1);
         for piece in assistant.iter().chain(user) {
-            for Mention { range, value } in &piece.mentions {
+            for Mention { range, value } in piece.mentions.iter().take(readings) {
                 let Some(mention) = pack.stretch(piece.message, range.clone()) else { continue };
                 let mut tokens = 0..0;
                 if let Style::Bert { mask, .. } = self.style {

@@ -1,5 +1,7 @@
+use super::{Profile, Runtime};
 use crate::{Error, Result};
 use ort::ep::{self, ExecutionProvider, ExecutionProviderDispatch};
+use ort::memory::{AllocationDevice, AllocatorType, MemoryInfo, MemoryType};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -21,24 +23,55 @@ pub enum Device {
 impl Device {
     const ALL: [Self; 4] = [Self::Cpu, Self::Cuda, Self::TensorRt, Self::Auto];
 
-    /// The providers to register. ONNX Runtime adds the CPU's by itself.
-    pub(super) fn providers(self) -> Result<Vec<ExecutionProviderDispatch>> {
-        // Without this, a provider that fails to register leaves the work to the CPU in silence.
-        let cuda = ep::CUDA::default().build().error_on_failure();
-        let (built_in, providers) = match self {
-            Self::Cpu | Self::Auto => return Ok(Vec::new()),
-            Self::Cuda => (ep::CUDA::is_available(), vec![cuda]),
-            Self::TensorRt => {
-                let tensorrt = ep::TensorRT::default().build().error_on_failure();
-                (ep::TensorRT::is_available(), vec![tensorrt, cuda])
-            }
+    /// Fails if this build of ONNX Runtime lacks its provider.
+    pub(super) fn check(self) -> Result<()> {
+        let built_in = match self {
+            Self::Cpu | Self::Auto => return Ok(()),
+            Self::Cuda => ep::CUDA::is_available(),
+            Self::TensorRt => ep::TensorRT::is_available(),
         };
         if !built_in.unwrap_or(false) {
             return Err(self.unavailable(
-                "this ONNX Runtime is a build without it. Point ORT_DYLIB_PATH at a GPU build",
+                "this ONNX Runtime is a build without it. Run `turnstate setup --gpu` (in Python, \
+                 install onnxruntime-gpu in place of onnxruntime)",
             ));
         }
-        Ok(providers)
+        Ok(())
+    }
+
+    /// The providers to register for the graph that `key` names. ONNX Runtime adds the CPU's.
+    pub(super) fn providers(
+        self,
+        key: &str,
+        profile: &Profile,
+    ) -> Result<Vec<ExecutionProviderDispatch>> {
+        // Without this, a provider that fails to register leaves the work to the CPU in silence.
+        let cuda = ep::CUDA::default().build().error_on_failure();
+        if self != Self::TensorRt {
+            return Ok(Vec::from_iter((self == Self::Cuda).then_some(cuda)));
+        }
+        // ONNX Runtime does not notice when a cached engine is for other weights or shapes.
+        let [least, usual, most] = profile.options();
+        let name = blake3::hash(format!("{key} {least} {usual} {most}").as_bytes()).to_hex();
+        let home = Runtime::home().ok_or_else(|| self.unavailable("set TURNSTATE_HOME"))?;
+        let cache = home.join("tensorrt").join(&name[..32]);
+        std::fs::create_dir_all(&cache).map_err(|why| {
+            self.unavailable(format!("cannot write {}: {why}. Set TURNSTATE_HOME", cache.display()))
+        })?;
+        let tensorrt = ep::TensorRT::default()
+            .with_fp16(true)
+            .with_layer_norm_fp32_fallback(true)
+            .with_profile_min_shapes(least)
+            .with_profile_opt_shapes(usual)
+            .with_profile_max_shapes(most)
+            .with_engine_cache(true)
+            .with_engine_cache_path(cache.display());
+        Ok(vec![tensorrt.build().error_on_failure(), cuda])
+    }
+
+    pub(super) fn memory(self) -> ort::Result<MemoryInfo<'static>> {
+        let place = if self == Self::Cpu { AllocationDevice::CPU } else { AllocationDevice::CUDA };
+        MemoryInfo::new(place, 0, AllocatorType::Device, MemoryType::Default)
     }
 
     pub(super) fn unavailable(self, why: impl fmt::Display) -> Error {

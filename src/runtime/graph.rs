@@ -1,15 +1,18 @@
 //! One ONNX graph that many threads can run.
 
-use super::{Device, Runtime};
+use super::{Device, Input, Outputs, Profile, Runtime};
 use crate::bundle::{Bundle, Bytes};
 use crate::{Error, Result};
-use half::f16;
 use ort::AsPointer;
 use ort::logging::LogLevel;
 use ort::session::builder::SessionBuilder;
-use ort::session::{Session, SessionInputValue, SessionOutputs};
-use ort::value::{PrimitiveTensorElementType, TensorRef};
-use std::sync::{Condvar, Mutex, PoisonError};
+use ort::session::{IoBinding, Session, SessionInputValue};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+
+/// Outputs whose names start so stay on the device.
+pub(super) const HELD: &str = "held_";
+/// Each session has its own copy of the weights on a GPU, and two keep one busy.
+const GPU_SESSIONS: usize = 2;
 
 /// How and where graphs run.
 #[derive(Clone, Copy)]
@@ -18,16 +21,16 @@ pub(crate) struct Placement {
     pub device: Device,
     /// Threads that work on one pass.
     pub threads: usize,
+    /// Runs the GPU's graphs, bindings and profiles on the CPU, to test them without one.
+    pub rehearsal: bool,
 }
 
-/// A borrowed tensor: its shape and its values in row-major order.
-pub(crate) enum Input<'a> {
-    Floats(&'a [usize], &'a [f32]),
-    Halves(&'a [usize], &'a [f16]),
-    Ints(&'a [usize], &'a [i32]),
+impl Placement {
+    /// Whether it takes the float16 graphs, and keeps caches on the device.
+    pub fn is_gpu(self) -> bool {
+        self.device != Device::Cpu || self.rehearsal
+    }
 }
-
-pub(crate) struct Outputs<'a>(SessionOutputs<'a>);
 
 pub(crate) struct Graph {
     /// A session runs one pass at a time, so each concurrent caller gets its own.
@@ -37,6 +40,9 @@ pub(crate) struct Graph {
     model: Bytes,
     weights: Vec<(String, Bytes)>,
     placement: Placement,
+    profile: Arc<Profile>,
+    /// Tells it from every other graph, for naming its TensorRT engine.
+    key: String,
 }
 
 struct Pool {
@@ -51,54 +57,82 @@ fn failed(why: impl std::fmt::Display) -> Error {
 
 impl Graph {
     /// Opens the bundle's graph called `name`. [`Device::Auto`] is settled here.
-    pub fn open(bundle: &Bundle, name: &str, placement: Placement) -> Result<Self> {
-        let device = placement.device;
+    pub fn open(
+        bundle: &Bundle,
+        name: &str,
+        placement: Placement,
+        profile: impl Into<Arc<Profile>>,
+    ) -> Result<Self> {
+        let (device, profile) = (placement.device, profile.into());
         if device == Device::Auto {
-            let on = |device| Self::open(bundle, name, Placement { device, ..placement });
+            let on = |device| {
+                Self::open(bundle, name, Placement { device, ..placement }, Arc::clone(&profile))
+            };
             return on(Device::Cuda).or_else(|_| on(Device::Cpu));
         }
-        device.providers()?;
-        let file = match device {
-            Device::Cpu => format!("{name}.onnx"),
-            _ => format!("{name}.gpu.onnx"),
-        };
-        if device != Device::Cpu && !bundle.has(&file) {
-            return Err(device.unavailable("the bundle has no graph for it. Use another bundle"));
+        device.check()?;
+        let file = format!("{name}{}.onnx", if placement.is_gpu() { ".gpu" } else { "" });
+        if placement.is_gpu() && !bundle.has(&file) {
+            return Err(device.unavailable("the bundle has no graph for it. Export it again"));
         }
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let spare = if placement.is_gpu() { GPU_SESSIONS } else { cores };
         let graph = Self {
-            pool: Mutex::new(Pool { idle: Vec::new(), spare: cores }),
+            pool: Mutex::new(Pool { idle: Vec::new(), spare }),
             returned: Condvar::new(),
             model: bundle.file(&file)?,
             weights: bundle.weights(name)?,
             placement,
+            profile,
+            key: format!("{} {name}", bundle.hash()),
         };
         drop(graph.lease()?);
         Ok(graph)
     }
 
-    pub fn device(&self) -> Device {
-        self.placement.device
+    /// Where it runs, with [`Device::Auto`] settled.
+    pub fn placement(&self) -> Placement {
+        self.placement
     }
 
     /// Runs one pass, and gives its outputs to `read`.
     pub fn run<R>(
         &self,
         inputs: &[(&str, Input)],
-        read: impl FnOnce(&Outputs) -> Result<R>,
+        read: impl FnOnce(&mut Outputs) -> Result<R>,
     ) -> Result<R> {
-        let values = inputs.iter().map(|(name, input)| {
-            let value: SessionInputValue = match *input {
-                Input::Floats(shape, data) => TensorRef::from_array_view((shape, data))?.into(),
-                Input::Halves(shape, data) => TensorRef::from_array_view((shape, data))?.into(),
-                Input::Ints(shape, data) => TensorRef::from_array_view((shape, data))?.into(),
-            };
-            Ok((*name, value))
-        });
-        let values = values.collect::<ort::Result<Vec<_>>>().map_err(failed)?;
+        if self.placement.device == Device::TensorRt || self.placement.rehearsal {
+            inputs.iter().try_for_each(|(name, it)| self.profile.check(name, &it.shape()))?;
+        }
         let mut lease = self.lease()?;
         let session = lease.session.as_mut().ok_or_else(|| failed("it has no session"))?;
-        read(&Outputs(session.run(values).map_err(failed)?))
+        if self.placement.is_gpu() {
+            let binding = self.bind(session, inputs).map_err(failed)?;
+            return read(&mut Outputs(session.run_binding(&binding).map_err(failed)?));
+        }
+        let values = inputs.iter().map(|(name, input)| Ok((*name, input.value(false)?)));
+        let values: Vec<(_, SessionInputValue)> =
+            values.collect::<ort::Result<_>>().map_err(failed)?;
+        read(&mut Outputs(session.run(values).map_err(failed)?))
+    }
+
+    fn bind(&self, session: &Session, inputs: &[(&str, Input)]) -> ort::Result<IoBinding> {
+        let mut binding = session.create_binding()?;
+        for &(name, input) in inputs {
+            match input.held() {
+                Some(value) => binding.bind_input(name, value)?,
+                None => binding.bind_input(name, &*input.value(true)?)?,
+            }
+        }
+        let (host, device) = (Device::Cpu.memory()?, self.placement.device.memory()?);
+        for name in session.outputs().iter().map(|output| output.name()) {
+            binding.bind_output_to_device(
+                name,
+                if name.starts_with(HELD) { &device } else { &host },
+            )?;
+        }
+        binding.synchronize_inputs()?;
+        Ok(binding)
     }
 
     fn lease(&self) -> Result<Lease<'_>> {
@@ -117,7 +151,7 @@ impl Graph {
     }
 
     fn session(&self) -> Result<Session> {
-        let Placement { runtime, device, threads } = self.placement;
+        let Placement { runtime, device, threads, .. } = self.placement;
         let configure = || -> ort::Result<SessionBuilder> {
             let mut builder = Session::builder(&runtime.environment)?
                 .with_log_level(LogLevel::Fatal)?
@@ -134,9 +168,12 @@ impl Graph {
             }
             Ok(builder)
         };
-        let mut builder =
-            (configure().map_err(failed)?.with_execution_providers(device.providers()?))
-                .map_err(|why| device.unavailable(format!("{why}. Check the GPU's driver")))?;
+        let providers =
+            device.providers(&format!("{} {}", self.key, runtime.version()), &self.profile)?;
+        let mut builder = (configure().map_err(failed)?.with_execution_providers(providers))
+            .map_err(|why| {
+                device.unavailable(format!("{why}. Check the GPU's driver and libraries"))
+            })?;
         builder.commit_from_memory(&self.model).map_err(|why| {
             Error::Bundle(format!(
                 "ONNX Runtime cannot open the bundle's graph ({why}): export the bundle again"
@@ -178,17 +215,5 @@ impl Drop for Lease<'_> {
             None => pool.spare += 1,
         }
         self.graph.returned.notify_one();
-    }
-}
-
-impl Outputs<'_> {
-    /// The output called `name`, which must have `len` values.
-    pub fn get<T: PrimitiveTensorElementType>(&self, name: &str, len: usize) -> Result<&[T]> {
-        let values = self.0.get(name).and_then(|value| value.try_extract_tensor().ok());
-        values.map(|(_, values)| values).filter(|values| values.len() == len).ok_or_else(|| {
-            Error::Bundle(format!(
-                "the graph's output {name:?} does not fit the manifest: export the bundle again"
-            ))
-        })
     }
 }

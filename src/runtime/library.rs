@@ -40,15 +40,15 @@ impl Runtime {
 
     /// Where `turnstate setup` puts the library: in `TURNSTATE_HOME`, or the user's data folder.
     pub fn install_path() -> Option<PathBuf> {
+        Some(Self::home()?.join(file_name()))
+    }
+
+    pub(super) fn home() -> Option<PathBuf> {
         let data = || {
             (variable("XDG_DATA_HOME").or_else(|| variable("LOCALAPPDATA")))
                 .or_else(|| Some(std::env::home_dir()?.join(".local").join("share")))
         };
-        Some(
-            variable("TURNSTATE_HOME")
-                .or_else(|| Some(data()?.join("turnstate")))?
-                .join(file_name()),
-        )
+        variable("TURNSTATE_HOME").or_else(|| Some(data()?.join("turnstate")))
     }
 
     /// The file that was loaded.

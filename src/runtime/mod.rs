@@ -3,7 +3,11 @@
 mod device;
 mod graph;
 mod library;
+mod profile;
+mod tensor;
 
 pub use device::Device;
-pub(crate) use graph::{Graph, Input, Placement};
+pub(crate) use graph::{Graph, Placement};
 pub use library::Runtime;
+pub(crate) use profile::Profile;
+pub(crate) use tensor::{Held, Input, Outputs};

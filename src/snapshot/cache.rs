@@ -93,7 +93,7 @@ impl StoredCache {
         for ids in self.passes {
             ensure(!ids.is_empty(), "a pass's size")?;
             let values = take(&mut numbers, ids.len() * cache_width, f16::from_le_bytes)?;
-            passes.push(Cached { ids: ids.into(), values });
+            passes.push(Cached::new(ids, values));
         }
         let mut candidates = Vec::new();
         for (value, message, bytes, turn) in self.candidates {

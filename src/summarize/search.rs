@@ -13,57 +13,76 @@ pub(super) struct Tip {
     pub ancestors: Vec<usize>,
 }
 
-pub(super) struct Search {
+pub(super) struct Search<'a> {
     pub beams: usize,
-    /// Starts and ends a summary.
-    pub end: u32,
+    /// The decoder's first tokens.
+    pub opening: &'a [u32],
+    /// A guess at the text, for greedy search. The first step takes as much of it as is right.
+    pub draft: &'a [u32],
+    pub ends: &'a [u32],
     pub most_tokens: usize,
 }
 
 struct Beam {
     tokens: Vec<u32>,
     log_probability: f32,
+    /// The places in the cache of the opening and of its tokens.
+    path: Vec<usize>,
 }
 
-impl Search {
-    /// The summaries that ended in time, best first by log-probability per token.
+impl Search<'_> {
+    /// The texts that ended in time, best first by log-probability per token.
     ///
-    /// `step` appends its tips to the cache, and gives each one's next-token logits.
+    /// `step` appends its tips to the cache, and gives each one's next-token logits. With one
+    /// beam, `grew` gets the text so far whenever it grows.
     pub fn run(
         &self,
         mut step: impl FnMut(&[Tip]) -> Result<Vec<Vec<f32>>>,
+        mut grew: impl FnMut(&[u32]) -> Result<()>,
     ) -> Result<Vec<Vec<u32>>> {
-        let mut live = vec![Beam { tokens: Vec::new(), log_probability: 0.0 }];
-        let mut tips = vec![Tip { token: self.end, ancestors: Vec::new() }];
-        let (mut finished, mut cached) = (Vec::new(), 0);
-        for length in 1..=self.most_tokens {
+        let chain = self.opening.iter().chain(self.draft).enumerate();
+        let tips =
+            Vec::from_iter(chain.map(|(at, &token)| Tip { token, ancestors: (0..at).collect() }));
+        let (mut rows, mut cached) = (step(&tips)?.split_off(self.opening.len() - 1), tips.len());
+        let agrees = |(token, logits): &(&u32, &Vec<f32>)| likeliest(logits, 1)[0].0 == **token;
+        let agreed = self.draft.iter().zip(&rows).take_while(agrees).count();
+        rows = vec![rows.swap_remove(agreed)];
+        let (tokens, path) =
+            (self.draft[..agreed].to_vec(), (0..self.opening.len() + agreed).collect());
+        let (mut live, mut finished) =
+            (vec![Beam { tokens, log_probability: 0.0, path }], Vec::new());
+        for length in agreed + 1..=self.most_tokens {
             let mut options = Vec::new();
-            for (index, (beam, logits)) in live.iter().zip(step(&tips)?).enumerate() {
+            for (beam, logits) in live.iter().zip(&rows) {
                 // Greedy search compares nothing across beams, so it can skip the normaliser.
-                let total = if self.beams > 1 { log_total(&logits) } else { 0.0 };
-                let scored = |(token, own)| (beam.log_probability + own - total, index, token);
-                options.extend(likeliest(&logits, self.beams).into_iter().map(scored));
+                let total = if self.beams > 1 { log_total(logits) } else { 0.0 };
+                let scored = |(token, own)| (beam.log_probability + own - total, beam, token);
+                options.extend(likeliest(logits, self.beams).into_iter().map(scored));
             }
             options.sort_by(|a, b| b.0.total_cmp(&a.0));
-            // A beam that ends gives up its place, so the search narrows as summaries finish.
+            // A beam that ends gives up its place, so the search narrows as texts finish.
             options.truncate(self.beams - finished.len());
-            let (mut next_live, mut next_tips) = (Vec::new(), Vec::new());
-            for (log_probability, parent, token) in options {
-                let mut tokens = live[parent].tokens.clone();
-                if token == self.end {
-                    finished.push((log_probability / length as f32, tokens));
+            let (mut next, mut tips) = (Vec::new(), Vec::new());
+            for (log_probability, Beam { tokens, path, .. }, token) in options {
+                if self.ends.contains(&token) {
+                    finished.push((log_probability / length as f32, tokens.clone()));
                     continue;
                 }
-                tokens.push(token);
-                next_live.push(Beam { tokens, log_probability });
-                let ancestors = [&tips[parent].ancestors[..], &[cached + parent]].concat();
-                next_tips.push(Tip { token, ancestors });
+                let tokens = [&tokens[..], &[token]].concat();
+                next.push(Beam {
+                    tokens,
+                    log_probability,
+                    path: [&path[..], &[cached + tips.len()]].concat(),
+                });
+                tips.push(Tip { token, ancestors: path.clone() });
             }
-            cached += tips.len();
-            (live, tips) = (next_live, next_tips);
-            if live.is_empty() {
-                break;
+            live = next;
+            match &live[..] {
+                [] => break,
+                [only] if self.beams == 1 => grew(&only.tokens)?,
+                _ => {}
             }
+            (rows, cached) = (step(&tips)?, cached + tips.len());
         }
         finished.sort_by(|a, b| b.0.total_cmp(&a.0));
         Ok(finished.into_iter().map(|(_, tokens)| tokens).collect())
@@ -76,9 +95,11 @@ mod tests {
 
     /// Searches a model in which token 1 starts likelier, but token 2 leads to the surer summary.
     /// The model sees only what the mask would show it, so wrong ancestors give wrong results.
-    fn search(beams: usize, most_tokens: usize) -> Vec<Vec<u32>> {
-        let mut cache = Vec::new();
+    fn search(beams: usize, draft: &[u32], most_tokens: usize) -> (Vec<Vec<u32>>, usize) {
+        let (mut cache, mut steps) = (Vec::new(), 0);
         let step = |tips: &[Tip]| {
+            cache.extend(tips.iter().map(|tip| tip.token));
+            steps += 1;
             let next = |tip: &Tip| {
                 let seen: Vec<u32> =
                     tip.ancestors.iter().map(|&at| cache[at]).chain([tip.token]).collect();
@@ -91,25 +112,33 @@ mod tests {
                 };
                 odds.map(f32::ln).to_vec()
             };
-            let logits = tips.iter().map(next).collect();
-            cache.extend(tips.iter().map(|tip| tip.token));
-            Ok(logits)
+            Ok(tips.iter().map(next).collect())
         };
-        Search { beams, end: 0, most_tokens }.run(step).unwrap()
+        let search = Search { beams, opening: &[0], draft, ends: &[0], most_tokens };
+        (search.run(step, |_| Ok(())).unwrap(), steps)
     }
 
     #[test]
     fn greedy_search_takes_the_likeliest_token() {
-        assert_eq!(search(1, 10), [[1, 3]]);
+        assert_eq!(search(1, &[], 10).0, [[1, 3]]);
+    }
+
+    #[test]
+    fn a_draft_saves_steps_and_changes_nothing() {
+        for (draft, steps) in
+            [(&[][..], 3), (&[1, 3], 1), (&[1, 2, 2], 2), (&[2, 1], 3), (&[1, 3, 3], 1)]
+        {
+            assert_eq!(search(1, draft, 10), (vec![vec![1, 3]], steps), "{draft:?}");
+        }
     }
 
     #[test]
     fn beam_search_finds_the_likelier_summary() {
-        assert_eq!(search(2, 10), [[2, 1], [1, 3]]);
+        assert_eq!(search(2, &[], 10).0, [[2, 1], [1, 3]]);
     }
 
     #[test]
     fn a_summary_that_does_not_end_in_time_is_dropped() {
-        assert!(search(2, 2).is_empty());
+        assert!(search(2, &[], 2).0.is_empty());
     }
 }

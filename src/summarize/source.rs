@@ -1,11 +1,15 @@
-//! What the summariser reads: the belief state, then the user's messages.
+//! What the summariser reads.
 
+use super::settings::Reads;
 use crate::prompt::Vocabulary;
 use crate::track::layout::spoken;
 use crate::{Message, Result, Role, SlotValue, State};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
+/// Stands between a state or a summary and a skeleton.
+pub(crate) const SEPARATOR: &str = "[SEP]";
 /// With less room than this many tokens, there is no point in trying older messages.
 const SHORT_MESSAGE: usize = 16;
 
@@ -41,6 +45,20 @@ impl Outline {
         self.salient.truncate(self.salient.partition_point(|&index| index < message));
     }
 
+    /// Whether `message` is salient, or is the one that a salient message answers. These are the
+    /// skeleton as the tracker saw it, which takes no probes to find.
+    fn carries(&self, message: usize) -> bool {
+        [message, message + 1].iter().any(|it| self.salient.binary_search(it).is_ok())
+    }
+
+    /// The messages from where `domain` came up to where another did.
+    pub fn span(&self, domain: &str, messages: usize) -> Range<usize> {
+        let own = self.domains.iter().find(|(_, known)| known == domain);
+        let start = own.map_or(messages, |(first, _)| messages.min(*first));
+        let later = self.domains.iter().map(|(first, _)| *first).find(|first| *first > start);
+        start..later.unwrap_or(messages).min(messages)
+    }
+
     /// The state's domains, in the order that they came up, each with its slots and values.
     pub fn arrange<'a>(&self, state: &'a State) -> Vec<(&'a str, Vec<(&'a str, &'a SlotValue)>)> {
         let mut domains = IndexMap::<_, Vec<_>>::new();
@@ -55,51 +73,97 @@ impl Outline {
 
 pub(crate) struct Source {
     pub ids: Vec<u32>,
-    /// Some of the user's messages did not fit.
+    /// Some of the messages did not fit.
     pub reduced: bool,
 }
 
-/// The encoder's input, of `limit` tokens at most, or `None` if the state alone is longer.
-pub(crate) fn source(
-    vocabulary: &Vocabulary,
-    limit: usize,
-    state: &State,
-    outline: &Outline,
-    messages: &[Message],
-) -> Result<Option<Source>> {
-    let end = vocabulary.id("</s>")?;
-    let encode = |text: &str| {
-        let words: Vec<_> = text.split_whitespace().collect();
-        vocabulary.encode(&format!(" {}", words.join(" ").to_lowercase()))
-    };
-    let mut ids = vec![vocabulary.id("<s>")?];
-    for (domain, slots) in outline.arrange(state) {
-        let mut slots: Vec<_> =
-            slots.iter().map(|(slot, value)| format!("{} {value}", spoken(slot))).collect();
-        slots.sort_unstable();
-        ids.extend(encode(&format!("{}: {}.", spoken(domain), slots.join(", ")))?);
+impl Reads {
+    /// The decoder's first tokens. A frozen BART expects the two that it was pretrained with.
+    pub fn opening(self, vocabulary: &Vocabulary) -> Result<Vec<u32>> {
+        let tokens = if self == Self::State { &["</s>"][..] } else { &["</s>", "<s>"] };
+        tokens.iter().map(|token| vocabulary.id(token)).collect()
     }
-    ids.push(end);
-    let Some(mut room) = limit.checked_sub(ids.len() + 1) else { return Ok(None) };
+}
 
-    // When not all fit, the messages that mattered go in first, and the newest of those.
-    let spoken_by_user = |&index: &usize| messages[index].role == Role::User;
-    let others = (0..messages.len()).filter(|index| outline.salient.binary_search(index).is_err());
-    let (mut kept, mut reduced) = (Vec::new(), false);
-    for index in others.filter(spoken_by_user).chain(outline.salient.iter().copied()).rev() {
-        let tokens = encode(&messages[index].content)?;
-        match room.checked_sub(tokens.len()) {
-            Some(left) => {
-                room = left;
-                kept.push((index, tokens));
-            }
-            None => reduced = true,
-        }
-        if reduced && room < SHORT_MESSAGE {
-            break;
-        }
+pub(crate) struct Encoding<'a> {
+    pub vocabulary: &'a Vocabulary,
+    pub reads: Reads,
+    /// The most tokens in a source.
+    pub limit: usize,
+}
+
+impl Encoding<'_> {
+    pub fn text(&self, text: &str) -> Result<Vec<u32>> {
+        let words = text.split_whitespace().flat_map(|word| [" ", word]);
+        self.vocabulary.encode(&String::from_iter(words).to_lowercase())
     }
-    kept.sort_unstable();
-    ids.extend(kept.into_iter().flat_map(|(_, tokens)| tokens).chain([end]));
-    Ok(Some(Source { ids, reduced }))
+
+    /// A message's tokens, or none if the model does not read it.
+    pub fn message(&self, message: &Message) -> Result<Vec<u32>> {
+        let tag = match (self.reads, message.role) {
+            (Reads::State, Role::User) => return self.text(&message.content),
+            (Reads::Dialogue, Role::User) => "[USER]",
+            (Reads::Dialogue, Role::Assistant) => "[SYSTEM]",
+            _ => return Ok(Vec::new()),
+        };
+        let words = self.text(&message.content)?;
+        Ok(if words.is_empty() { words } else { [vec![self.vocabulary.id(tag)?], words].concat() })
+    }
+
+    fn state(&self, state: &State, outline: &Outline) -> Result<Vec<u32>> {
+        if self.reads == Reads::Dialogue {
+            return Ok(
+                [self.text(&state.sentence())?, vec![self.vocabulary.id(SEPARATOR)?]].concat()
+            );
+        }
+        let mut ids = Vec::new();
+        for (domain, slots) in outline.arrange(state) {
+            let mut slots: Vec<_> =
+                slots.iter().map(|(slot, value)| format!("{} {value}", spoken(slot))).collect();
+            slots.sort_unstable();
+            ids.extend(self.text(&format!("{}: {}.", spoken(domain), slots.join(", ")))?);
+        }
+        ids.push(self.vocabulary.id("</s>")?);
+        Ok(ids)
+    }
+
+    /// The encoder's input for the messages in `span`, or `None` if the state alone is too long.
+    pub fn source(
+        &self,
+        state: &State,
+        outline: &Outline,
+        messages: &[Message],
+        span: Range<usize>,
+    ) -> Result<Option<Source>> {
+        let (start, end) = (self.vocabulary.id("<s>")?, self.vocabulary.id("</s>")?);
+        // When not all fit, the skeleton goes in first, and the newest of that.
+        let (skeleton, rest): (Vec<_>, Vec<_>) = span.rev().partition(|&at| outline.carries(at));
+        let fill = |heading: Vec<u32>| {
+            let Some(mut room) = self.limit.checked_sub(heading.len() + 2) else { return Ok(None) };
+            let (mut kept, mut reduced) = (Vec::new(), false);
+            for &index in skeleton.iter().chain(&rest) {
+                let mut tokens = self.message(&messages[index])?;
+                if tokens.len() > room {
+                    reduced = true;
+                    // One long message may be all there is.
+                    tokens.truncate(if kept.is_empty() { room / 2 } else { 0 });
+                }
+                room -= tokens.len();
+                kept.extend((!tokens.is_empty()).then_some((index, tokens)));
+                if reduced && room < SHORT_MESSAGE {
+                    break;
+                }
+            }
+            kept.sort_unstable();
+            let turns = kept.into_iter().flat_map(|(_, tokens)| tokens);
+            let ids = [start].into_iter().chain(heading).chain(turns).chain([end]).collect();
+            Ok::<_, crate::Error>(Some(Source { ids, reduced }))
+        };
+        if self.reads == Reads::Dialogue
+            && let Some(whole) = fill(Vec::new())?.filter(|it| !it.reduced)
+        {
+            return Ok(Some(whole));
+        }
+        fill(self.state(state, outline)?)
+    }
 }

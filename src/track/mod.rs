@@ -11,7 +11,7 @@ pub(crate) mod slot_head;
 use crate::bundle::Bundle;
 use crate::prompt::{Pack, Packer, Stretch, Vocabulary, Window};
 use crate::runtime::Placement;
-use crate::{DONTCARE, Date, Device, Message, Result, Role, Schema};
+use crate::{DONTCARE, Date, Message, Result, Role, Schema};
 use belief::{Belief, Outcome};
 use cache::Cached;
 use layout::{Layout, Scope, Subject};
@@ -25,9 +25,10 @@ pub(crate) type Vector = Arc<[f32]>;
 
 pub(crate) struct Tracker {
     read_out: ReadOut,
-    packer: Packer,
+    pub packer: Packer,
     /// Trackers with the same one can read each other's caches.
     pub fingerprint: String,
+    pub skeleton_threshold: f32,
 }
 
 enum ReadOut {
@@ -97,6 +98,13 @@ pub(crate) struct Scene<'a> {
     pub today: Option<Date>,
 }
 
+/// One conversation's next pass.
+struct Step<'a> {
+    memory: &'a mut Memory,
+    scene: Scene<'a>,
+    pack: Pack,
+}
+
 impl Tracker {
     pub fn open(bundle: &Bundle, placement: Placement) -> Result<Self> {
         let vocabulary = Vocabulary::new(&bundle.file("tokenizer.json")?)?;
@@ -107,7 +115,12 @@ impl Tracker {
             let network = slot_head::Network::open(bundle, placement)?;
             (ReadOut::SlotHead(network.into()), Packer::bert(vocabulary)?)
         };
-        Ok(Self { read_out, packer, fingerprint: bundle.fingerprint() })
+        Ok(Self {
+            read_out,
+            packer,
+            fingerprint: bundle.fingerprint(),
+            skeleton_threshold: bundle.skeleton_threshold(),
+        })
     }
 
     /// How many values a cached token has, and how many a candidate's vector has.
@@ -118,10 +131,10 @@ impl Tracker {
         }
     }
 
-    pub fn device(&self) -> Device {
+    pub fn placement(&self) -> Placement {
         match &self.read_out {
-            ReadOut::SlotHead(network) => network.graph.device(),
-            ReadOut::NextWord(model) => model.device(),
+            ReadOut::SlotHead(network) => network.graph.placement(),
+            ReadOut::NextWord(model) => model.placement(),
         }
     }
 
@@ -156,33 +169,41 @@ impl Tracker {
         closed.chain([DONTCARE]).collect()
     }
 
-    /// Reads the unread `messages`, of which the last is the user's, and applies what they say.
-    pub fn turn(
-        &self,
-        memory: &mut Memory,
-        focus: &Focus,
-        messages: &[Message],
-        today: Option<Date>,
-    ) -> Result<Turn> {
-        let scene = Scene { packer: &self.packer, focus, messages, today };
-        if memory.cold {
-            self.warm(memory, scene)?;
+    /// For each conversation, reads the unread messages, of which the last is the user's, and
+    /// applies what they say.
+    pub fn turns(&self, memories: &mut [Memory], scenes: &[Scene]) -> Result<Vec<Turn>> {
+        let (mut queues, mut turns) = (Vec::new(), Vec::new());
+        for (memory, &scene) in memories.iter_mut().zip(scenes) {
+            if memory.cold {
+                self.warm(memory, scene)?;
+            }
+            let Scene { packer, focus, messages, today } = scene;
+            let packs = focus.layout.packs(packer, &focus.scope, messages, memory.unread, today)?;
+            queues.push(packs.into_iter());
+            turns.push(Turn::default());
         }
-        let mut turn = Turn::default();
-        for pack in
-            focus.layout.packs(&self.packer, &focus.scope, messages, memory.unread, today)?
-        {
-            let decides = pack.decides;
-            let Turn { decisions, candidates } = self.pass(memory, scene, pack)?;
-            decisions.iter().for_each(|decision| memory.belief.apply(&decision.outcome));
-            memory.belief.turn += usize::from(decides);
-            memory.unread = messages.len();
-            turn.decisions.extend(decisions);
-            if let Some(values) = candidates {
-                turn.candidates.get_or_insert_default().extend(values);
+        // A round takes the next pass of each. Only long messages have more than one.
+        while queues.iter().any(|packs| packs.len() > 0) {
+            let all = memories.iter_mut().zip(scenes).zip(&mut queues).zip(&mut turns);
+            let (mut steps, turns): (Vec<_>, Vec<_>) = all
+                .filter_map(|(((memory, &scene), packs), turn)| {
+                    Some((Step { memory, scene, pack: packs.next()? }, turn))
+                })
+                .unzip();
+            let done = self.passes(&mut steps)?;
+            for ((Step { memory, scene, pack }, turn), pass) in
+                steps.into_iter().zip(turns).zip(done)
+            {
+                pass.decisions.iter().for_each(|decision| memory.belief.apply(&decision.outcome));
+                memory.belief.turn += usize::from(pack.decides);
+                memory.unread = scene.messages.len();
+                turn.decisions.extend(pass.decisions);
+                if let Some(values) = pass.candidates {
+                    turn.candidates.get_or_insert_default().extend(values);
+                }
             }
         }
-        Ok(turn)
+        Ok(turns)
     }
 
     /// Reads the newest turns again for their cache and their candidates, and decides nothing.
@@ -205,7 +226,7 @@ impl Tracker {
                 focus.layout.packs(&self.packer, &focus.scope, &messages[..=reply], first, today)?
             {
                 (pack.decides, first) = (false, reply + 1);
-                self.pass(memory, scene, pack)?;
+                self.passes(&mut [Step { memory, scene, pack }])?;
             }
         }
         memory.belief.candidates.retain(|it| it.mention.message >= memory.offers_from);
@@ -213,11 +234,12 @@ impl Tracker {
         Ok(())
     }
 
-    /// Adds a pack to the cache and its candidates to the belief, and decides what it can.
-    fn pass(&self, memory: &mut Memory, scene: Scene, pack: Pack) -> Result<Turn> {
+    /// Adds each pack to its cache and its candidates to its belief, and decides what it can.
+    fn passes(&self, steps: &mut [Step]) -> Result<Vec<Turn>> {
         match &self.read_out {
-            ReadOut::SlotHead(network) => network.pass(memory, scene, &pack),
-            ReadOut::NextWord(model) => model.pass(memory, scene, pack),
+            ReadOut::SlotHead(network) => network.passes(steps),
+            // One conversation's prompts fill a pass of GPT-2, and caches are too long to pad.
+            ReadOut::NextWord(model) => steps.iter_mut().map(|step| model.pass(step)).collect(),
         }
     }
 }

@@ -9,7 +9,7 @@ mod spans;
 mod summaries;
 
 pub use prompts::{Lesson, PromptFeaturizer};
-pub use summaries::SummaryFeaturizer;
+pub use summaries::{SummaryFeaturizer, Target};
 
 use crate::bundle::Bundle;
 use crate::extract::words;

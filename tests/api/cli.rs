@@ -183,3 +183,20 @@ fn an_old_runtime_is_refused_by_its_version() {
         failed.err
     );
 }
+
+#[test]
+fn skeleton_takes_the_bundles_threshold_or_the_files_median() {
+    let said = |text| json!({"role": "user", "content": text});
+    let messages = ["A train from Ely to Norwich.", "On Friday.", "For 3 people."].map(said);
+    let input = json!({"id": "d", "messages": messages}).to_string();
+    let kept = |arguments: &[&str]| {
+        let line = run(&[&["skeleton"], arguments].concat(), &input).lines().remove(0);
+        assert_eq!(line["id"], "d");
+        Vec::from_iter(line["turns"].as_array().unwrap().iter().map(|it| it["message"].clone()))
+    };
+    assert_eq!(kept(&[]), [0, 1, 2]);
+    assert_eq!(kept(&["--median"]), [0]);
+    assert!(kept(&["--threshold", "0"]).is_empty());
+    let refused = run(&["skeleton", "--probe", "summarizer"], &input);
+    assert!(refused.code == Some(1) && refused.err.lines().count() == 1, "{}", refused.err);
+}

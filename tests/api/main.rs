@@ -1,5 +1,6 @@
 //! Tests of the public API and the command. They share one binary, as each embeds the models.
 
+mod batches;
 mod bundles;
 mod cli;
 mod conversation;
@@ -7,7 +8,9 @@ mod corpora;
 mod files;
 mod header;
 mod metrics;
+mod sapt;
 mod schemas;
+mod skeletons;
 mod snapshots;
 mod soloist;
 mod summaries;

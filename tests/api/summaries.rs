@@ -1,5 +1,7 @@
 use crate::{BIKES, ENGINE, talk};
-use turnstate::Engine;
+use std::ops::ControlFlow;
+use turnstate::metrics::Faithfulness;
+use turnstate::{Engine, Error};
 
 const DINNER: [&str; 5] = [
     "I want an expensive Turkish restaurant in the centre.",
@@ -53,4 +55,44 @@ fn a_long_conversation_is_marked_and_keeps_its_early_values() {
         ["Thank you very much, you have been so helpful and so patient with me today."; 60];
     let summary = talk(&ENGINE, &[&DINNER[..], &chatter].concat()).summary().unwrap();
     assert!((summary.reduced || summary.plain) && summary.text.contains("thursday"), "{summary:?}");
+}
+
+#[test]
+fn the_pieces_add_up_to_the_summary_and_can_stop_it() {
+    for chat in [talk(&ENGINE, &DINNER), talk(&BIKES, &["Two tandems, please"])] {
+        let mut pieces = Vec::new();
+        let summary = chat.stream_summary(|piece| {
+            pieces.push(piece.to_owned());
+            ControlFlow::Continue(())
+        });
+        assert!(pieces.len() > 5);
+        assert_eq!(
+            [pieces.concat(), summary.unwrap().text],
+            [0, 1].map(|_| chat.summary().unwrap().text)
+        );
+        let mut calls = 0;
+        let stopped = chat.stream_summary(|_| ControlFlow::Break(calls += 1));
+        assert!(matches!(stopped, Err(Error::Cancelled)) && calls == 1);
+    }
+}
+
+#[test]
+fn faithfulness_checks_slots_as_well_as_values() {
+    let chat = talk(&ENGINE, &["A train from Ely to Norwich on Friday, for two."]);
+    let gold = r#"{"train": {"departure": "ely", "destination": ["norwich", "norwich station"],
+                             "day": "friday", "people": "2", "leave": "dontcare"}}"#;
+    // Stated, agreed, unsaid and covered.
+    for (summary, counts) in [
+        ("The train goes from Ely to Norwich on Friday. It is for 2 people.", [4, 4, 0, 4]),
+        ("The train goes from Norwich to Ely on Friday.", [3, 1, 0, 1]),
+        ("The train goes from Ely on Monday at 09:15.", [3, 1, 2, 1]),
+        ("The hotel is for 2 people.", [1, 0, 0, 0]),
+    ] {
+        let it = Faithfulness::new(&chat, summary, &serde_json::from_str(gold).unwrap()).unwrap();
+        assert_eq!(
+            ([it.stated, it.agreed, it.unsaid, it.covered], it.slots),
+            (counts, 4),
+            "{summary}"
+        );
+    }
 }

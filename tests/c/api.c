@@ -93,6 +93,41 @@ static void refuses_bad_arguments(const turnstate_engine *engine) {
     turnstate_string_free(NULL);
 }
 
+static bool count_to_three(const char *text, size_t size, void *count) {
+    CHECK(size > 0 && text[size - 1] != ' ');
+    return ++*(int *)count != 3;
+}
+
+static void batches_and_streams(const turnstate_engine *engine) {
+    const turnstate_status invalid = TURNSTATE_INVALID_ARGUMENT;
+    const char *messages[] = {"A train to Ely", "A cheap restaurant"}, *holed[] = {"Hello", NULL};
+    turnstate_conversation *chats[2];
+    turnstate_engine *other;
+    char *json;
+    for (int i = 0; i < 2; i++) OK(turnstate_conversation_new(engine, NULL, &chats[i]));
+    turnstate_conversation *twice[] = {chats[0], chats[0]};
+    FAILS(turnstate_engine_user_batch(engine, twice, messages, 2, &json), invalid, "twice");
+    FAILS(turnstate_engine_user_batch(engine, chats, holed, 2, &json), invalid, "NULL");
+    FAILS(turnstate_engine_user_batch(engine, NULL, messages, 2, &json), invalid, "NULL");
+    OK(turnstate_engine_user_batch(engine, NULL, NULL, 0, &json));
+    CHECK(holds(json, "[]") && state_is(chats[0], "{}"));
+    OK(turnstate_engine_user_batch(engine, chats, messages, 2, &json));
+    CHECK(holds(json, "cheap") && state_is(chats[0], "{\"train\":{\"destination\":\"ely\"}}"));
+
+    int count = 0;
+    FAILS(turnstate_conversation_stream_summary(chats[0], NULL, NULL, &json), invalid, "NULL");
+    FAILS(turnstate_conversation_stream_summary(chats[0], count_to_three, &count, &json),
+          TURNSTATE_CANCELLED, "cancelled");
+    CHECK(count == 3);
+    OK(turnstate_conversation_stream_summary(chats[0], count_to_three, &count, &json));
+    CHECK(holds(json, "ely") && count > 6);
+    OK(turnstate_conversation_skeleton(chats[0], NULL, &json));
+    CHECK(holds(json, "\"content\":\"A train to Ely\""));
+    FAILS(turnstate_conversation_skeleton(chats[0], "{\"model\": 1}", &json), invalid, "options");
+    FAILS(turnstate_engine_with_prompt(engine, "spot", &other), invalid, "soft prompt");
+    for (int i = 0; i < 2; i++) turnstate_conversation_free(chats[i]);
+}
+
 static void saves_and_restores(const turnstate_engine *engine, bool full) {
     turnstate_conversation *chat, *later = NULL;
     uint8_t *bytes;
@@ -199,6 +234,7 @@ int main(int argc, char **argv) {
     refuses_bad_arguments(engine);
     saves_and_restores(engine, true);
     saves_and_restores(engine, false);
+    batches_and_streams(engine);
     frees_in_any_order();
     runs_beside_a_host(engine, argv[0]);
     OK(turnstate_engine_load_summarizer(engine));

@@ -28,6 +28,15 @@ int main() {
     assert(chat.push(R"({"role": "tool", "content": null})") == "null");
     assert(holds(chat.messages(), "Where to?") && holds(chat.summary(), "summary"));
 
+    assert(holds(chat.skeleton(), "Bath to Hove"));
+    std::string streamed;
+    const auto whole = chat.summary([&](auto piece) { return !(streamed += piece).empty(); });
+    assert(!streamed.empty() && holds(whole, streamed.c_str()));
+    assert(fails(TURNSTATE_CANCELLED, [&] { chat.summary([](auto) { return false; }); }));
+    assert(fails(TURNSTATE_IO_ERROR, [&] {
+        chat.summary([](auto) -> bool { throw turnstate::Error(TURNSTATE_IO_ERROR, "gone"); });
+    }));
+
     auto fork = chat.fork();
     fork.clear("train", "departure");
     fork.set("train", "leave", "5pm");
@@ -43,6 +52,10 @@ int main() {
     later.undo();
     assert(later.state() == "{}");
 
+    auto other = engine.conversation();
+    assert(holds(engine.user_batch({{later, "Hello"}, {other, "A train to Ely"}}), "ely"));
+
+    assert(fails(TURNSTATE_INVALID_ARGUMENT, [&] { engine.with_prompt("spot"); }));
     assert(fails(TURNSTATE_INVALID_ARGUMENT, [&] { later.user("to Ely\0 on Friday"sv); }));
     assert(fails(TURNSTATE_INVALID_SNAPSHOT, [&] { engine.restore("not one"); }));
     assert(fails(TURNSTATE_INVALID_BUNDLE, [] { turnstate::Engine(R"({"model": "nowhere"})"); }));

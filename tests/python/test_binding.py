@@ -104,3 +104,23 @@ def test_other_threads_run_during_a_turn(engine):
     finally:
         sys.setswitchinterval(interval)
     assert turns > 2 and turn.result()["changes"]
+
+
+def test_a_batch_gives_what_one_by_one_gives(engine):
+    texts = ["Ça va? A train to Ely", "Thai food"]
+    chats = [engine.conversation() for _ in texts]
+    updates = engine.user_batch(zip(chats, texts, strict=True))
+    assert updates == [engine.conversation().user(text) for text in texts]
+    with pytest.raises(TurnstateError, match="twice"):
+        engine.user_batch([(chats[0], "On Friday"), (chats[1], "Hi"), (chats[0], "For two")])
+    assert len(chats[0].messages()) == 1
+
+
+def test_a_summary_streams_and_an_exception_cancels_it(engine):
+    chat, pieces = engine.conversation(), []
+    chat.user("A train from Ely to Norwich")
+    summary = chat.summary(lambda piece: pieces.append((piece, chat.state())))
+    assert "".join(piece for piece, _ in pieces) == summary.text
+    with pytest.raises(ZeroDivisionError):
+        chat.summary(lambda _: 1 / 0)
+    assert [turn["message"] for turn in chat.skeleton()["turns"]] == [0]

@@ -73,7 +73,10 @@ def test_a_summariser_writes_in_rust_what_it_learned(schema, examples, tmp_path)
     dialogues = [
         d | {"summary": d["summary"].lower()} for d in corpus.read(examples / "trip.jsonl")
     ]
-    pairs = [SummaryFeaturizer(tokenizer, 512).example(json.dumps(d)) for d in dialogues]
+    pairs = [
+        SummaryFeaturizer(tokenizer, 512, False).example(json.dumps(d), '["summary"]')
+        for d in dialogues
+    ]
     torch.manual_seed(0)
     size = len(json.loads(tokenizer)["model"]["vocab"])
     model = bart.Summarizer(

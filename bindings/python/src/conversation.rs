@@ -2,8 +2,10 @@
 
 use crate::{index, raise};
 use pyo3::prelude::*;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
-use turnstate::{Date, EngineOptions, Message, SnapshotForm};
+use turnstate::{Date, EngineOptions, Message, SnapshotForm, Update};
 
 #[pyclass(frozen, module = "turnstate._native")]
 pub struct Engine(pub turnstate::Engine);
@@ -18,6 +20,15 @@ fn json(value: &impl serde::Serialize) -> PyResult<String> {
 
 fn date(iso: Option<&str>) -> PyResult<Option<Date>> {
     iso.map(str::parse).transpose().map_err(raise)
+}
+
+/// Turns the byte offsets of an update's sources into Python string indices.
+fn reindexed(chat: &turnstate::Conversation, mut update: Update) -> Update {
+    for source in update.changes.iter_mut().filter_map(|change| change.source.as_mut()) {
+        let text = &chat.messages()[source.message].content;
+        (source.start, source.end) = (index(text, source.start), index(text, source.end));
+    }
+    update
 }
 
 #[pymethods]
@@ -39,6 +50,37 @@ impl Engine {
 
     fn with_entities(&self, py: Python<'_>, entity: &str, entries: &str) -> PyResult<Self> {
         py.detach(|| self.0.with_entities(entity, entries)).map(Self).map_err(raise)
+    }
+
+    fn with_prompt(&self, py: Python<'_>, prompt: PathBuf) -> PyResult<Self> {
+        py.detach(|| self.0.with_prompt(prompt)).map(Self).map_err(raise)
+    }
+
+    fn user_batch(
+        &self,
+        py: Python<'_>,
+        turns: Vec<(Py<Conversation>, String)>,
+    ) -> PyResult<String> {
+        // Locks are taken in one order, so that two batches cannot wait for each other.
+        let mut order = Vec::from_iter(turns.iter().map(|(chat, _)| &chat.get().0).zip(0..));
+        order.sort_by_key(|&(chat, _)| std::ptr::from_ref(chat));
+        if let Some(pair) = order.windows(2).find(|pair| std::ptr::eq(pair[0].0, pair[1].0)) {
+            return Err(raise(format!("conversation {} is in the batch twice", pair[1].1)));
+        }
+        let run = || -> turnstate::Result<_> {
+            let locked = order
+                .iter()
+                .map(|(chat, at)| (chat.lock().unwrap_or_else(PoisonError::into_inner), *at));
+            let mut chats: Vec<(_, usize)> = locked.collect();
+            chats.sort_by_key(|(_, at)| *at);
+            let updates = self
+                .0
+                .user_batch(chats.iter_mut().map(|(chat, at)| (&mut **chat, &*turns[*at].1)))?;
+            Ok(Vec::from_iter(
+                chats.iter().zip(updates).map(|(it, update)| reindexed(&it.0, update)),
+            ))
+        };
+        json(&py.detach(run).map_err(raise)?)
     }
 
     fn restore(&self, py: Python<'_>, snapshot: &[u8]) -> PyResult<Conversation> {
@@ -73,13 +115,7 @@ impl Conversation {
 impl Conversation {
     fn push(&self, py: Python<'_>, message: &str) -> PyResult<String> {
         json(&self.with(py, |chat| {
-            let mut update = chat.push(&message.parse::<Message>()?)?;
-            let changes = update.iter_mut().flat_map(|update| &mut update.changes);
-            for source in changes.filter_map(|change| change.source.as_mut()) {
-                let text = &chat.messages()[source.message].content;
-                (source.start, source.end) = (index(text, source.start), index(text, source.end));
-            }
-            Ok(update)
+            Ok(chat.push(&message.parse::<Message>()?)?.map(|update| reindexed(chat, update)))
         })?)
     }
 
@@ -104,8 +140,22 @@ impl Conversation {
         })
     }
 
-    fn summary(&self, py: Python<'_>) -> PyResult<(String, bool, bool)> {
-        self.with(py, |chat| chat.summary()).map(|it| (it.text, it.plain, it.reduced))
+    fn summary(&self, py: Python<'_>, piece: Option<Py<PyAny>>) -> PyResult<(String, bool, bool)> {
+        // It works on a copy, so `piece` may use the conversation.
+        let (chat, mut raised) = (self.with(py, |chat| Ok(chat.clone()))?, None);
+        let relay = |text: &str| {
+            raised = piece.as_ref().and_then(|it| Python::attach(|py| it.call1(py, (text,)).err()));
+            if raised.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        let summary = py.detach(|| chat.stream_summary(relay));
+        summary
+            .map(|it| (it.text, it.plain, it.reduced))
+            .map_err(|why| raised.unwrap_or_else(|| raise(why)))
+    }
+
+    fn skeleton(&self, py: Python<'_>, options: &str) -> PyResult<String> {
+        let options = serde_json::from_str(options).map_err(raise)?;
+        json(&self.with(py, |chat| chat.skeleton_with(options))?)
     }
 
     fn add_entities(&self, py: Python<'_>, entity: &str, entries: &str) -> PyResult<()> {

@@ -120,11 +120,19 @@ pub fn standalone_schema(path: PathBuf) -> PyResult<String> {
 
 /// The figures of `turnstate eval`, as JSON.
 #[pyfunction]
-pub fn evaluate(engine: &Engine, dialogues: Vec<String>, no_domain: bool) -> PyResult<String> {
+pub fn evaluate(
+    engine: &Engine,
+    dialogues: Vec<String>,
+    no_domain: bool,
+    summaries: bool,
+) -> PyResult<String> {
     let mut report = Report::new(false, no_domain);
     for dialogue in dialogues {
         report.add(
-            &dialogue.parse().and_then(|it| Trial::run(&engine.0, &it, false)).map_err(raise)?,
+            &dialogue
+                .parse()
+                .and_then(|it| Trial::run(&engine.0, &it, summaries))
+                .map_err(raise)?,
         );
     }
     serde_json::to_string(&report.figures()).map_err(raise)
@@ -141,14 +149,15 @@ pub struct SummaryFeaturizer(training::SummaryFeaturizer);
 #[pymethods]
 impl SummaryFeaturizer {
     #[new]
-    fn new(tokenizer: &str, source_tokens: usize) -> PyResult<Self> {
-        training::SummaryFeaturizer::new(tokenizer.as_bytes(), source_tokens)
+    fn new(tokenizer: &str, source_tokens: usize, both_speakers: bool) -> PyResult<Self> {
+        training::SummaryFeaturizer::new(tokenizer.as_bytes(), source_tokens, both_speakers)
             .map(Self)
             .map_err(raise)
     }
 
-    fn example(&self, dialogue: &str) -> PyResult<(Vec<u32>, Vec<u32>)> {
-        dialogue.parse().and_then(|it| self.0.example(&it)).map_err(raise)
+    fn example(&self, dialogue: &str, targets: &str) -> PyResult<(Vec<u32>, Vec<u32>)> {
+        let targets: Vec<_> = serde_json::from_str(targets).map_err(raise)?;
+        dialogue.parse().and_then(|it| self.0.example(&it, &targets)).map_err(raise)
     }
 }
 

@@ -2,13 +2,24 @@
 
 from turnstate._api import Conversation, Engine
 from turnstate._native import TurnstateError
-from turnstate._results import Change, Conflict, Source, State, Summary, Update
+from turnstate._results import (
+    Change,
+    Conflict,
+    Skeleton,
+    SkeletonTurn,
+    Source,
+    State,
+    Summary,
+    Update,
+)
 
 __all__ = [
     "Change",
     "Conflict",
     "Conversation",
     "Engine",
+    "Skeleton",
+    "SkeletonTurn",
     "Source",
     "State",
     "Summary",

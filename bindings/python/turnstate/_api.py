@@ -3,14 +3,14 @@
 import copy
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal, cast
 
 from turnstate import _native
-from turnstate._results import State, Summary, Update
+from turnstate._results import Skeleton, State, Summary, Update
 
 StrPath = str | os.PathLike[str]
 Entries = str | Iterable[str | Mapping[str, Any]]
@@ -45,12 +45,12 @@ class Engine:
         summarizer: StrPath | None = None,
         device: Literal["cpu", "cuda", "tensorrt", "auto"] = "cpu",
         threads: int = 1,
-        beams: int = 1,
+        beams: int | None = None,
         settings: Mapping[str, Any] | None = None,
     ) -> None:
         """`schema` is a file's path or its JSON. `model` and `summarizer` are bundle folders.
 
-        `settings` replace those in the tracker bundle's manifest.
+        `settings` replace those in the bundles' manifests.
         """
         paths = {"schema": schema, "model": model, "summarizer": summarizer, "runtime": _runtime()}
         options: dict[str, Any] = paths | {"device": device, "threads": threads, "beams": beams}
@@ -72,6 +72,20 @@ class Engine:
         engine = copy.copy(self)
         engine._engine = self._engine.with_entities(entity, _text(entries))
         return engine
+
+    def with_prompt(self, prompt: StrPath) -> "Engine":
+        """An engine whose SAPT summariser reads another soft prompt, and shares this one's models.
+
+        `prompt` is the name of one in the summariser's bundle, or a `.safetensors` file.
+        """
+        engine = copy.copy(self)
+        engine._engine = self._engine.with_prompt(os.fspath(prompt))
+        return engine
+
+    def user_batch(self, turns: Iterable[tuple["Conversation", str]]) -> list[Update]:
+        """Adds a user's message to each of many conversations. It applies to all or to none."""
+        updates = self._engine.user_batch([(chat._chat, text) for chat, text in turns])
+        return cast(list[Update], json.loads(updates))
 
     def conversation(
         self, *, domains: Sequence[str] | None = None, reference_date: date | None = None
@@ -127,9 +141,19 @@ class Conversation:
         """Sets the day that "tomorrow" counts from, for the messages that follow."""
         self._chat.set_reference_date(_iso(today))
 
-    def summary(self) -> Summary:
-        """A summary of what the user wants. It states no value that the belief state lacks."""
-        return Summary(*self._chat.summary())
+    def summary(self, on_piece: Callable[[str], object] | None = None) -> Summary:
+        """A summary of what the user wants. It states no value that the belief state lacks.
+
+        `on_piece` gets its text word by word. To cancel, raise an exception there.
+        """
+        return Summary(*self._chat.summary(on_piece))
+
+    def skeleton(
+        self, *, model: Literal["tracker", "summarizer"] = "tracker", threshold: float | None = None
+    ) -> Skeleton:
+        """The turns that carry the state. `threshold` replaces the one in the model's bundle."""
+        options = json.dumps({"model": model, "threshold": threshold})
+        return cast(Skeleton, json.loads(self._chat.skeleton(options)))
 
     def add_entities(self, entity: str, entries: Entries) -> None:
         """Adds entries to one of the schema's entities, for this conversation alone."""

@@ -45,6 +45,22 @@ class Update(TypedDict):
     conflicts: NotRequired[list[Conflict]]
 
 
+class SkeletonTurn(TypedDict):
+    """A message, and how like the final state is to the one without it, from 0 to 1."""
+
+    message: int
+    role: str
+    content: str
+    similarity: float
+
+
+class Skeleton(TypedDict):
+    """The turns whose similarity is under the threshold."""
+
+    turns: list[SkeletonTurn]
+    threshold: float
+
+
 @dataclass(frozen=True)
 class Summary:
     """A summary. As a string it is its text."""

@@ -53,25 +53,49 @@ impl Input {
         self,
         workers: usize,
         work: impl Fn(Dialogue) -> turnstate::Result<T> + Send + Sync + 'static,
+        done: impl FnMut(T) -> Result,
+    ) -> Result {
+        self.process_batches(workers, 0, move |batch| batch.into_iter().map(&work).collect(), done)
+    }
+
+    /// The same, but `work` gets the dialogues that are waiting, up to about `messages` messages.
+    pub fn process_batches<T: Send + 'static>(
+        self,
+        workers: usize,
+        messages: usize,
+        work: impl Fn(Vec<Dialogue>) -> Vec<turnstate::Result<T>> + Send + Sync + 'static,
         mut done: impl FnMut(T) -> Result,
     ) -> Result {
         let Self { reader, bar } = self;
         let bar = bar.with_finish(ProgressFinish::AndClear);
-        let (queue, in_order) = mpsc::sync_channel(BACKLOG * workers);
-        let shared = Arc::new((Mutex::new((reader, queue)), work));
-        // Workers are not joined: one may be waiting on standard input when the output fails.
-        for shared in std::iter::repeat_n(shared, workers) {
-            thread::Builder::new().spawn(move || {
-                let (input, work) = &*shared;
-                // A dialogue takes its place in the queue under the same lock that read it.
-                let next = || {
-                    let (reader, queue) = &mut *input.lock().ok()?;
-                    let (place, dialogue) = reader.next()?;
-                    let (reply, result) = mpsc::channel();
-                    queue.send((place, result)).ok().map(|()| (dialogue, reply))
-                };
-                while let Some((dialogue, reply)) = next() {
-                    _ = reply.send(dialogue.and_then(work));
+        let (queue, in_order) = mpsc::sync_channel(BACKLOG.max(messages / 4) * workers);
+        let (jobs, waiting) = mpsc::channel();
+        // No thread is joined: this one may be waiting on standard input when the output fails.
+        thread::Builder::new().spawn(move || {
+            for (place, dialogue) in reader {
+                let (reply, result) = mpsc::channel();
+                queue.send((place, result)).ok()?;
+                match dialogue {
+                    Ok(dialogue) => jobs.send((dialogue, reply)).ok()?,
+                    Err(error) => reply.send(Err(error)).ok()?,
+                }
+            }
+            Some(())
+        })?;
+        for shared in std::iter::repeat_n(Arc::new((Mutex::new(waiting), work)), workers) {
+            thread::Builder::new().spawn(move || -> Option<()> {
+                let (waiting, work) = &*shared;
+                loop {
+                    let waiting = waiting.lock().ok()?;
+                    let mut batch = vec![waiting.recv().ok()?];
+                    while batch.iter().map(|(it, _)| it.messages().len()).sum::<usize>() < messages
+                    {
+                        let Ok(job) = waiting.try_recv() else { break };
+                        batch.push(job);
+                    }
+                    drop(waiting);
+                    let (dialogues, replies): (_, Vec<_>) = batch.into_iter().unzip();
+                    replies.iter().zip(work(dialogues)).for_each(|(reply, it)| _ = reply.send(it));
                 }
             })?;
         }

@@ -7,7 +7,9 @@ mod doctor;
 mod eval;
 mod html;
 mod options;
+mod replay;
 mod setup;
+mod skeleton;
 mod track;
 
 use clap::{Parser, Subcommand};
@@ -43,6 +45,8 @@ enum Command {
         /// Dialogue JSONL, plain or gzipped [default: standard input]
         file: Option<PathBuf>,
     },
+    /// Write the turns that carry each dialogue's state
+    Skeleton(skeleton::Arguments),
     /// Type a conversation and watch the state change
     Chat,
     /// Score states, and summaries if asked, against labelled dialogues
@@ -62,6 +66,7 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Track { file, updates } => track::track(&options, file.as_deref(), updates),
         Command::Summarize { file } => track::summarize(&options, file.as_deref()),
+        Command::Skeleton(arguments) => skeleton::run(&options, &arguments),
         Command::Chat => chat::run(&options),
         Command::Eval(arguments) => eval::run(&options, &arguments),
         Command::Convert(arguments) => corpora::convert(&arguments),

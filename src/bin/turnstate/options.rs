@@ -2,7 +2,7 @@ use crate::Result;
 use serde_json::Value;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use turnstate::{Device, Engine, EngineBuilder, Schema, limits};
+use turnstate::{Device, Engine, Schema, limits};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Engine options")]
@@ -10,7 +10,7 @@ pub struct Options {
     /// A tracker bundle [default: the embedded one]
     #[arg(long, global = true, value_name = "DIR")]
     pub model: Option<PathBuf>,
-    /// Change a setting of the tracker bundle, such as combine=vote
+    /// Change a bundle's setting, such as combine=vote or summarizer.checked=false
     #[arg(long = "set", global = true, value_name = "NAME=VALUE", value_parser = setting)]
     settings: Vec<(String, Value)>,
     /// A summariser bundle [default: the embedded one]
@@ -25,9 +25,12 @@ pub struct Options {
     /// Threads to use [default: every core for files, one for chat]
     #[arg(long, global = true, value_name = "N", value_parser = threads)]
     threads: Option<usize>,
-    /// The width of the summariser's beam search; 1 is greedy
-    #[arg(long, global = true, value_name = "N", default_value_t = 1)]
-    beams: usize,
+    /// The width of the summariser's beam search; 1 is greedy [default: its bundle's]
+    #[arg(long, global = true, value_name = "N")]
+    beams: Option<usize>,
+    /// A soft prompt for a SAPT summariser: a name in its bundle, or a .safetensors file
+    #[arg(long, global = true, value_name = "NAME|FILE")]
+    prompt: Option<PathBuf>,
 }
 
 fn threads(text: &str) -> std::result::Result<usize, String> {
@@ -41,8 +44,11 @@ fn setting(text: &str) -> std::result::Result<(String, Value), &'static str> {
 }
 
 impl Options {
-    fn builder(&self) -> Result<EngineBuilder> {
-        let mut builder = Engine::builder().device(self.device).beams(self.beams);
+    fn build(&self, threads: usize) -> Result<Engine> {
+        let mut builder = Engine::builder().device(self.device).threads(threads);
+        if let Some(beams) = self.beams {
+            builder = builder.beams(beams);
+        }
         if let Some(folder) = &self.model {
             builder = builder.model(folder);
         }
@@ -55,17 +61,18 @@ impl Options {
         if let Some(file) = &self.schema {
             builder = builder.schema(Schema::from_file(file)?);
         }
-        Ok(builder)
+        let engine = builder.build()?;
+        Ok(self.prompt.iter().try_fold(engine, |engine, prompt| engine.with_prompt(prompt))?)
     }
 
     /// An engine whose threads all work on one conversation.
     pub fn engine(&self) -> Result<Engine> {
-        Ok(self.builder()?.threads(self.threads.unwrap_or(1)).build()?)
+        self.build(self.threads.unwrap_or(1))
     }
 
     /// An engine for a file, and how many of its dialogues to work on at once.
     pub fn batch_engine(&self) -> Result<(Engine, usize)> {
         let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        Ok((self.builder()?.build()?, self.threads.unwrap_or_else(cores)))
+        Ok((self.build(1)?, self.threads.unwrap_or_else(cores)))
     }
 }

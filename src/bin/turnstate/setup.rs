@@ -11,6 +11,7 @@ use std::time::Duration;
 use turnstate::Runtime;
 
 const PACKAGE: &str = "onnxruntime==1.32.0";
+const GPU_PACKAGE: &str = "onnxruntime-gpu==1.32.0";
 /// We take only the C library, so any Python that the wheel is built for will do.
 const WHEEL_PYTHON: &str = "3.12";
 const INSTALLERS: [&[&str]; 3] =
@@ -21,6 +22,9 @@ pub struct Arguments {
     /// Install it even if a working one is found
     #[arg(long)]
     force: bool,
+    /// Install the build for CUDA and TensorRT, which needs NVIDIA's libraries on the system
+    #[arg(long)]
+    gpu: bool,
     /// Only fetch it into this folder, to ship with a program
     #[arg(long, value_name = "DIR")]
     into: Option<PathBuf>,
@@ -31,15 +35,12 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result {
     if let Some(folder) = &arguments.into {
-        return install(
-            &folder.join(format!("{DLL_PREFIX}onnxruntime{DLL_SUFFIX}")),
-            arguments.linux.as_deref(),
-        );
+        return install(&folder.join(format!("{DLL_PREFIX}onnxruntime{DLL_SUFFIX}")), arguments);
     }
-    if arguments.force || Runtime::load(None).is_err() {
+    if arguments.force || arguments.gpu || Runtime::load(None).is_err() {
         install(
             &Runtime::install_path().ok_or("no home folder: set TURNSTATE_HOME to a folder")?,
-            None,
+            arguments,
         )?;
     }
     let runtime = Runtime::load(None).map_err(|why| match std::env::var_os("ORT_DYLIB_PATH") {
@@ -52,7 +53,8 @@ pub fn run(arguments: &Arguments) -> Result {
     Ok(writeln!(std::io::stdout(), "ONNX Runtime {version} is ready at {path}")?)
 }
 
-fn install(target: &Path, linux: Option<&str>) -> Result {
+fn install(target: &Path, arguments: &Arguments) -> Result {
+    let name = if arguments.gpu { GPU_PACKAGE } else { PACKAGE };
     let home = target.parent().unwrap_or(Path::new("."));
     let unwritable = |why| {
         format!("cannot write to {}: {why}. Set TURNSTATE_HOME to another folder", home.display())
@@ -62,9 +64,9 @@ fn install(target: &Path, linux: Option<&str>) -> Result {
         .map_err(unwritable)?;
     let spinner =
         ProgressBar::new_spinner().with_style(style("{spinner} fetching {msg}, {elapsed}"));
-    spinner.set_message(PACKAGE);
+    spinner.set_message(name);
     spinner.enable_steady_tick(Duration::from_millis(100));
-    let fetched = fetch(scratch.path(), linux);
+    let fetched = fetch(name, scratch.path(), arguments.linux.as_deref());
     spinner.finish_and_clear();
     fetched?;
     let package = scratch.path().join("onnxruntime");
@@ -72,11 +74,18 @@ fn install(target: &Path, linux: Option<&str>) -> Result {
         std::fs::rename(package.join(notice), home.join(format!("onnxruntime-{notice}")))
             .map_err(unwritable)?;
     }
+    // ONNX Runtime looks for its providers beside itself.
+    let providers = format!("{DLL_PREFIX}onnxruntime_providers_");
+    for file in std::fs::read_dir(package.join("capi"))?.flatten().filter(|_| arguments.gpu) {
+        if file.file_name().to_string_lossy().starts_with(&providers) {
+            std::fs::rename(file.path(), home.join(file.file_name())).map_err(unwritable)?;
+        }
+    }
     // A rename is whole or not at all, and leaves a process that has the old file open unharmed.
     Ok(std::fs::rename(library(&package.join("capi"))?, target).map_err(unwritable)?)
 }
 
-fn fetch(folder: &Path, linux: Option<&str>) -> Result {
+fn fetch(package: &str, folder: &Path, linux: Option<&str>) -> Result {
     let command = |words: &[&str]| {
         let mut command = Command::new(words[0]);
         command.args(&words[1..]);
@@ -101,7 +110,7 @@ fn fetch(folder: &Path, linux: Option<&str>) -> Result {
             "--python-version",
             WHEEL_PYTHON,
         ])
-        .args([PACKAGE, "--target"])
+        .args([package, "--target"])
         .arg(folder)
         .args(platform)
         .env("PIP_USER", "0")
@@ -111,7 +120,7 @@ fn fetch(folder: &Path, linux: Option<&str>) -> Result {
         let said = String::from_utf8_lossy(&output.stderr);
         let cause = said.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("it failed");
         return Err(format!(
-            "{} could not fetch {PACKAGE} ({cause}). Check the network, or set ORT_DYLIB_PATH to the library",
+            "{} could not fetch {package} ({cause}). Check the network, or set ORT_DYLIB_PATH to the library",
             installer.join(" ")
         )
         .into());

@@ -3,45 +3,25 @@
 use crate::Result;
 use crate::batch::Input;
 use crate::options::Options;
+use crate::replay::{self, Replay, Turn};
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::io::Write;
 use std::path::Path;
-use turnstate::{Conversation, Dialogue, Engine, State, Update};
-
-/// What the tracker made of one user message.
-struct Turn {
-    message: usize,
-    update: Update,
-    state: State,
-}
-
-/// Feeds a stored dialogue to a new conversation.
-fn replay(engine: &Engine, dialogue: &Dialogue) -> turnstate::Result<(Conversation, Vec<Turn>)> {
-    let mut chat = engine.conversation_with(dialogue.domains(), dialogue.reference_date())?;
-    let mut turns = Vec::new();
-    for (index, message) in dialogue.messages().iter().enumerate() {
-        if let Some(update) = chat.push(message)? {
-            turns.push(Turn { message: index, update, state: chat.state() });
-        }
-    }
-    Ok((chat, turns))
-}
+use turnstate::Dialogue;
 
 #[derive(Serialize)]
-struct Record<'a, T> {
-    id: &'a Value,
+pub struct Record<'a, T> {
+    pub id: &'a Value,
     #[serde(skip_serializing_if = "Option::is_none")]
-    message: Option<usize>,
+    pub message: Option<usize>,
     #[serde(flatten)]
-    body: T,
+    pub body: T,
 }
 
 pub fn track(options: &Options, file: Option<&Path>, updates: bool) -> Result {
     let input = Input::open(file)?.yield_terminal();
-    let (engine, workers) = options.batch_engine()?;
-    let work = move |dialogue: Dialogue| {
-        let (_, turns) = replay(&engine, &dialogue)?;
+    let work = move |dialogue: Dialogue, Replay { turns, .. }| {
         if updates {
             let id = dialogue.id();
             let record =
@@ -63,18 +43,17 @@ pub fn track(options: &Options, file: Option<&Path>, updates: bool) -> Result {
         }
         Ok(line(&json))
     };
-    input.process(workers, work, print)
+    replay::process(input, options.batch_engine()?, work, print)
 }
 
 pub fn summarize(options: &Options, file: Option<&Path>) -> Result {
     let input = Input::open(file)?.yield_terminal();
     let (engine, workers) = options.batch_engine()?;
     engine.load_summarizer()?;
-    let work = move |dialogue: Dialogue| {
-        let summary = replay(&engine, &dialogue)?.0.summary()?;
-        Ok(line(&Record { id: dialogue.id(), message: None, body: summary }))
+    let work = |dialogue: Dialogue, Replay { chat, .. }| {
+        Ok(line(&Record { id: dialogue.id(), message: None, body: chat.summary()? }))
     };
-    input.process(workers, work, print)
+    replay::process(input, (engine, workers), work, print)
 }
 
 pub fn line(record: &impl Serialize) -> String {

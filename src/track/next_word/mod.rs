@@ -14,11 +14,11 @@ pub(crate) mod wording;
 pub(crate) use settings::{Method, RESERVE};
 
 use super::cache::Cached;
-use super::{Memory, Scene, Turn};
+use super::{Memory, Step, Turn};
+use crate::Result;
 use crate::bundle::Bundle;
-use crate::prompt::{Pack, Packer, TEXT_TOKENS, Window};
+use crate::prompt::{Packer, TEXT_TOKENS, Window};
 use crate::runtime::Placement;
-use crate::{Device, Result};
 use network::Network;
 use settings::{Settings, Slots};
 use wording::Template;
@@ -54,34 +54,34 @@ impl NextWord {
         Ok(Self { network, settings, templates, opening })
     }
 
-    pub fn device(&self) -> Device {
-        self.network.device()
+    pub fn placement(&self) -> Placement {
+        self.network.placement()
     }
 
     pub fn cache_width(&self) -> usize {
         self.settings.cache_width
     }
 
-    pub(super) fn pass(&self, memory: &mut Memory, scene: Scene, mut pack: Pack) -> Result<Turn> {
-        let Memory { window, belief, .. } = memory;
+    pub(super) fn pass(&self, step: &mut Step) -> Result<Turn> {
+        let (Memory { window, belief, .. }, scene) = (&mut *step.memory, step.scene);
+        let pack = &mut step.pack;
         self.make_room(window, pack.text_len)?;
         let (mut run, free) = (self.network.after(window), self.settings.slots == Slots::Free);
         let mut turn = Turn::default();
         if self.settings.method == Method::Value {
-            let offers = offers::collect(scene, belief, &pack, free);
+            let offers = offers::collect(scene, belief, pack, free);
             let answers = match free {
-                true => self.generate_slots(&mut run, &mut pack, scene, &offers, belief.turn)?,
-                false => self.score_slots(&mut run, &mut pack, scene, &offers)?,
+                true => self.generate_slots(&mut run, pack, scene, &offers, belief.turn)?,
+                false => self.score_slots(&mut run, pack, scene, &offers)?,
             };
             turn.decisions = self.choose(scene, belief, &offers, &answers);
             turn.candidates = Some(offers.iter().map(|it| it.value.text.to_string()).collect());
         } else if pack.decides {
-            let (text, confidence) =
-                self.generate_state(&mut run, &mut pack, scene, belief.turn)?;
+            let (text, confidence) = self.generate_state(&mut run, pack, scene, belief.turn)?;
             turn.decisions = baseline::changes(scene, &belief.written, &text, confidence, free);
             belief.written = text;
         }
-        window.push(pack.text_len, run.finish(&pack)?);
+        window.push(pack.text_len, run.finish(pack)?);
         Ok(turn)
     }
 

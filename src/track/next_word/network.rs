@@ -3,12 +3,14 @@
 use super::settings::{Method, Settings, Slots};
 use crate::bundle::Bundle;
 use crate::prompt::{Pack, Window};
-use crate::runtime::{Graph, Input, Placement};
+use crate::runtime::{Graph, Input, Placement, Profile};
 use crate::track::cache::{Cached, Past};
-use crate::{Device, Error, Result};
+use crate::{Error, Result};
 
 /// The most tokens in one run of the graph, which bounds the memory that attention takes.
 const SLICE: usize = 512;
+/// What TensorRT is built for: tokens in a window and a pack together, and answers in a slice.
+const MOST_TOKENS: usize = 8192;
 
 pub(super) struct Network {
     body: Graph,
@@ -22,37 +24,47 @@ pub(super) struct Network {
 /// A pack on its way through the network. The pack may grow between steps.
 pub(super) struct Run<'a> {
     network: &'a Network,
-    /// The window, and then the pack's first `done` tokens.
+    /// The window, and then the pack's tokens that have been run.
     past: Past,
     /// The position of the pack's first token.
     start: usize,
-    done: usize,
 }
 
 impl Network {
     pub fn open(bundle: &Bundle, placement: Placement, settings: &Settings) -> Result<Self> {
         let Settings { cache_width, width, vocabulary, method, slots, .. } = *settings;
         let generates = method == Method::Baseline || slots == Slots::Free;
+        let body = Profile::new(|size| {
+            let (new, old) = (size(64, SLICE), size(200, MOST_TOKENS));
+            vec![
+                ("tokens".into(), vec![1, new, 2]),
+                ("distances".into(), vec![1, new, old + new]),
+                ("past".into(), vec![1, old, cache_width]),
+                ("kept".into(), vec![old]),
+                ("read".into(), vec![size(8, MOST_TOKENS)]),
+                ("words".into(), vec![size(16, vocabulary)]),
+            ]
+        });
+        let body = Graph::open(bundle, "tracker", placement, body)?;
+        let head =
+            Profile::new(|size| vec![("states".into(), vec![1, size(1, MOST_TOKENS), width])]);
         Ok(Self {
-            body: Graph::open(bundle, "tracker", placement)?,
-            head: generates.then(|| Graph::open(bundle, "head", placement)).transpose()?,
+            head: generates
+                .then(|| Graph::open(bundle, "head", body.placement(), head))
+                .transpose()?,
+            body,
             cache_width,
             width,
             vocabulary,
         })
     }
 
-    pub fn device(&self) -> Device {
-        self.body.device()
+    pub fn placement(&self) -> Placement {
+        self.body.placement()
     }
 
     pub fn after(&self, window: &Window<Cached>) -> Run<'_> {
-        Run {
-            network: self,
-            past: Past::new(window, self.cache_width),
-            start: window.len(),
-            done: 0,
-        }
+        Run { network: self, past: Past::new(&[window], self.cache_width), start: window.len() }
     }
 
     /// Encodes the texts of several passes in one, and adds each to `window`.
@@ -61,7 +73,7 @@ impl Network {
         let mut rest = &*all.values;
         for &ids in passes.iter().filter(|ids| !ids.is_empty()) {
             let (own, later) = rest.split_at(ids.len() * self.cache_width);
-            window.push(ids.len(), Cached { ids: ids.into(), values: own.into() });
+            window.push(ids.len(), Cached::new(ids, own));
             rest = later;
         }
         Ok(())
@@ -87,11 +99,11 @@ impl Run<'_> {
 
     /// The keys and values of the pack's text.
     pub fn finish(mut self, pack: &Pack) -> Result<Cached> {
-        if self.done < pack.text_len {
+        if self.past.since < pack.text_len {
             self.logits(pack, &[], &[])?;
         }
-        let width = self.network.cache_width;
-        Ok(Cached::new(pack, &self.past.values[self.past.len() * width..][..pack.text_len * width]))
+        let values = self.past.added()[..pack.text_len * self.network.cache_width].to_vec();
+        Ok(Cached::after(&mut self.past, pack, &values))
     }
 
     /// Gives the rows of `output`, each of `size` values, for the new tokens at `read`.
@@ -103,33 +115,32 @@ impl Run<'_> {
         output: &str,
         size: usize,
     ) -> Result<Vec<Vec<f32>>> {
-        let cache_width = self.network.cache_width;
         // Some providers fail on an empty tensor.
         let or_zero = |ids: Vec<i32>| if ids.is_empty() { vec![0] } else { ids };
         let words = or_zero(words.iter().map(|&id| id as i32).collect());
         let mut rows = vec![Vec::new(); read.len()];
-        while self.done < pack.tokens.len() {
-            let slice = self.done..pack.tokens.len().min(self.done + SLICE);
-            let (new, old) = (slice.len(), self.past.len() + self.done);
+        while self.past.since < pack.tokens.len() {
+            let done = self.past.since;
+            let slice = done..pack.tokens.len().min(done + SLICE);
+            let (new, old) = (slice.len(), self.past.len + done);
             let placed = |&[id, position, _]: &[i32; 3]| [id, position + self.start as i32];
             let tokens: Vec<_> = pack.tokens[slice.clone()].iter().map(placed).collect();
             let wanted: Vec<_> = (0..read.len()).filter(|&it| slice.contains(&read[it])).collect();
-            let places = or_zero(wanted.iter().map(|&it| (read[it] - self.done) as i32).collect());
-            let distances = self.past.distances(pack, slice.clone());
+            let places = or_zero(wanted.iter().map(|&it| (read[it] - done) as i32).collect());
+            let distances = self.past.distances(0, pack, slice.clone());
             let inputs = [
                 ("tokens", Input::Ints(&[1, new, 2], tokens.as_flattened())),
                 ("distances", Input::Floats(&[1, new, old + new], &distances)),
-                ("past", Input::Halves(&[1, old, cache_width], &self.past.values)),
                 ("read", Input::Ints(&[places.len()], &places)),
                 ("words", Input::Ints(&[words.len()], &words)),
             ];
-            let present = self.network.body.run(&inputs, |outputs| {
-                let values = outputs.get::<f32>(output, places.len() * size)?.chunks(size);
-                wanted.iter().zip(values).for_each(|(&it, row)| rows[it] = row.to_vec());
-                Ok(outputs.get::<half::f16>("present", new * cache_width)?.to_vec())
-            })?;
-            self.past.values.extend(present);
-            self.done = slice.end;
+            let present =
+                self.past.run(&self.network.body, new, &inputs, |_, outputs, present| {
+                    let values = outputs.get::<f32>(output, places.len() * size)?.chunks(size);
+                    wanted.iter().zip(values).for_each(|(&it, row)| rows[it] = row.to_vec());
+                    Ok(present.to_vec())
+                })?;
+            self.past.extend(&present);
         }
         Ok(rows)
     }

@@ -2,7 +2,6 @@
 
 use super::*;
 use crate::prompt::HIDDEN;
-use crate::prompt::Window;
 use crate::runtime::Input;
 use crate::track::ReadOut;
 use crate::training::{Sequence, Tensor};
@@ -118,7 +117,7 @@ fn neighbours_in_a_pack_or_batch_change_no_bit() {
 fn turn_by_turn_equals_the_whole_dialogue_in_one_pass() {
     let engine = Engine::new().unwrap();
     let network = network_of(&engine);
-    let (window, width) = (network.settings.window, network.settings.width);
+    let window = network.settings.window;
     let (mut cache, mut places) = (Window::new(window), Window::new(window));
     let (mut sequence, mut streamed, mut forgetful) = (Sequence::default(), Vec::new(), Vec::new());
     for pack in (0..DIALOGUE.len() / 2).map(|turn| pack(&engine, turn)) {
@@ -127,11 +126,14 @@ fn turn_by_turn_equals_the_whole_dialogue_in_one_pass() {
                 .flat_map(|at| pass.read_out(std::slice::from_ref(&(at..at + 1))).to_vec())
                 .collect()
         };
-        let read = |pass: network::Pass| Ok((all(&pass), Cached::new(&pack, pass.present)));
-        let (vectors, cached) =
-            network.run(&pack, &cache, &vec![0.0; width], &[[0; 3]], read).unwrap();
+        let run = |window| {
+            let request = Request { pack: &pack, window, rows: &[], row_ids: vec![] };
+            network.run(&[request], |_, pass| all(&pass)).unwrap().remove(0)
+        };
+        let empty = Window::new(0);
+        let (vectors, cached) = run(&cache);
         streamed.push(vectors);
-        forgetful.push(network.encode(&pack, |pass| Ok(all(&pass))).unwrap());
+        forgetful.push(run(&empty).0);
         cache.push(pack.text_len, cached);
         let start = sequence.push(&pack, &places);
         places.push(pack.text_len, start);

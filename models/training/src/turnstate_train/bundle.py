@@ -13,15 +13,17 @@ from onnx.external_data_helper import set_external_data
 from torch import nn
 from turnstate import TurnstateError
 
+from turnstate_train.gpu import half_graph
+
 FORMAT = 1
 OPSET, IR_VERSION = 20, 10
 """What ONNX Runtime 1.21, the oldest that we support, can read."""
 INLINE_BYTES, ALIGNMENT = 256, 64
 
 
-def check_target(folder: Path) -> None:
-    """Refuses to write a tracker among other files, such as the user's own schema.json."""
-    if folder.exists() and any(folder.iterdir()) and not (folder / "tracker.onnx").exists():
+def check_target(folder: Path, graph: str = "tracker") -> None:
+    """Refuses to write a bundle among other files, such as the user's own schema.json."""
+    if folder.exists() and any(folder.iterdir()) and not (folder / f"{graph}.onnx").exists():
         raise TurnstateError(f"{folder} holds other files: give a new or empty folder")
 
 
@@ -35,8 +37,12 @@ def signed(manifest: dict[str, Any]) -> bytes:
 
 
 class BundleWriter:
-    def __init__(self, kind: str, settings: dict[str, Any]) -> None:
+    def __init__(
+        self, kind: str, settings: dict[str, Any], skeleton_threshold: float | None = None
+    ) -> None:
         self.head = {"format": FORMAT, "kind": kind, "settings": settings}
+        if skeleton_threshold is not None:
+            self.head["skeleton_threshold"] = skeleton_threshold
         self.files: dict[str, bytes] = {}
         self.weights: dict[str, list[str]] = {}
         self.places: dict[bytes, tuple[str, int]] = {}
@@ -83,6 +89,7 @@ class BundleWriter:
             if len(t.raw_data) > INLINE_BYTES
         }
         self.files |= {f"{name}.onnx": model.SerializeToString(), f"{name}.weights": bytes(stored)}
+        self.files[f"{name}.gpu.onnx"] = half_graph(model).SerializeToString()
         self.weights[name] = sorted(used)
 
     def store(self, tensor: onnx.TensorProto, file: str, stored: bytearray) -> str:

@@ -35,7 +35,7 @@ def parser() -> argparse.ArgumentParser:
         )
         made.add_argument("--out", type=Path, required=True, help=f"the {out} to write")
         made.add_argument("--threads", type=positive, help="threads to use (default: every core)")
-        made.set_defaults(command=name)
+        made.set_defaults(command=made.prog.removeprefix("turnstate-train "))
         return made
 
     base, steps, own, corpora, gpt = (argparse.ArgumentParser(add_help=False) for _ in range(5))
@@ -115,6 +115,28 @@ def parser() -> argparse.ArgumentParser:
         choices=(5, 10, 50, 100, 125, 250),
         help="run every row at these dialogues per domain",
     )
+
+    sapt = commands.add_parser("sapt", help="soft prompts for BART").add_subparsers(
+        required=True, metavar="COMMAND"
+    )
+    export = command(sapt, "export", "make a bundle of BART and its prompts", bundle, base)
+    export.add_argument("--prompts", type=Path, required=True, help="the folder of prompts")
+    export.add_argument("--skeleton-threshold", type=float, help="its state prompt's median")
+    built = argparse.ArgumentParser(add_help=False)
+    built.add_argument("--summarizer", type=Path, required=True, help="the SAPT bundle")
+    tune = command(sapt, "tune", "learn a prompt from your summaries", "prompt", built, base, steps)
+    tune.add_argument("--data", type=Path, required=True, help="dialogues, each with a summary")
+    tune.add_argument("--schema", type=Path, help="your schema, for finding their skeletons")
+    train = command(sapt, "train", "train the five variants", "folder of prompts", *recipe)
+    for switch, does in (
+        ("--lora", "also train the full variant with a LoRA delta"),
+        ("--random-skeletons", "ablation: take half of the turns at random"),
+        ("--prepend", "ablation: write the skeleton first"),
+        ("--skeleton-only", "ablation: in steps 2 and 3, write nothing else"),
+    ):
+        train.add_argument(switch, action="store_true", help=does)
+    table = command(sapt, "table", "score the variants", "Markdown page", built, corpora)
+    table.add_argument("--lora", type=Path, help="the bundle with the LoRA delta")
     return top
 
 
@@ -122,6 +144,10 @@ def run(args: argparse.Namespace) -> None:
     # PyTorch takes seconds to import, which `--help` and a mistyped option should not wait for.
     import torch
 
+    from turnstate_train.sapt import export as sapt_export
+    from turnstate_train.sapt import recipe as sapt
+    from turnstate_train.sapt import table as sapt_table
+    from turnstate_train.sapt.steps import Ablation, Tuner
     from turnstate_train.soloist import recipe as soloist
     from turnstate_train.soloist import table, user
     from turnstate_train.summarizer import recipe as summarizer
@@ -137,16 +163,28 @@ def run(args: argparse.Namespace) -> None:
             tracker.run(args.data, args.schema, args.base, args.work, args.out, args.steps)
         case "summarizer":
             summarizer.run(args.data, args.base, args.work, args.out, args.steps)
-        case "export":
+        case "soloist export":
             target = user.Target(args.base, args.schema, args.method, args.out)
             target.export(args.delta, dict(args.set), not args.float32)
-        case "tune":
+        case "soloist tune":
             target = user.Target(args.base, args.schema, args.method, args.out)
             target.tune(args.delta, args.data, args.inverse_weight, args.steps)
-        case "train":
+        case "soloist train":
             soloist.run(args.data, args.base, args.work, args.out, args.steps)
-        case "table":
+        case "soloist table":
             table.run(args.data, args.base, args.work, args.out, args.steps, args.also)
+        case "sapt export":
+            sapt_export.export(args.base, args.prompts, args.out, args.skeleton_threshold)
+        case "sapt tune":
+            tuner = Tuner(args.base, Ablation(), args.steps)
+            sapt.tune(tuner, args.summarizer, args.data, args.schema, args.out)
+        case "sapt train":
+            ablation = Ablation(args.random_skeletons, args.prepend, args.skeleton_only)
+            sapt.run(
+                args.data, Tuner(args.base, ablation, args.steps), args.work, args.out, args.lora
+            )
+        case "sapt table":
+            sapt_table.run(args.data, args.summarizer, args.lora, args.work, args.out)
 
 
 def main(argv: list[str] | None = None) -> int:

@@ -7,8 +7,16 @@ HIDDEN = 1e4
 """The distance to a token that must not be seen, and the bias that hides one."""
 
 
+def by_head(x: Tensor, heads: int) -> Tensor:
+    """[batch, length, width] as [batch, heads, length, width / heads], unless it is so already."""
+    return x if x.dim() == 4 else x.unflatten(-1, (heads, -1)).transpose(1, 2)
+
+
 def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None, heads: int) -> Tensor:
-    """Multi-head attention over [batch, length, width]. `bias` is [batch, heads or 1, q, k]."""
+    """Multi-head attention over [batch, length, width]. `bias` is [batch, heads or 1, q, k].
+
+    Keys and values that are already `by_head` are read in place, which suits a cache.
+    """
     if torch.onnx.is_in_onnx_export():
         return torch.onnx.ops.symbolic(
             "com.microsoft::MultiHeadAttention",
@@ -18,7 +26,7 @@ def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None, heads
             shape=query.shape,
             version=1,
         )
-    query, key, value = (x.unflatten(-1, (heads, -1)).transpose(1, 2) for x in (query, key, value))
+    query, key, value = (by_head(x, heads) for x in (query, key, value))
     # On a CPU in bfloat16, this is twice as fast as scaled_dot_product_attention.
     scores = (query * query.shape[-1] ** -0.5) @ key.transpose(-1, -2)
     if bias is not None:

@@ -28,6 +28,13 @@ class Schedule:
         return min(1.0, (step + 1) / self.warmup, (self.steps - step) / max(self.decay, 1))
 
 
+def store_frozen_as_half(model: nn.Module) -> None:
+    """Autocast would convert a frozen model's weights again at every step."""
+    for layer in model.modules():
+        if HALF and isinstance(layer, nn.Linear):
+            layer.weight = nn.Parameter(layer.weight.bfloat16(), requires_grad=False)
+
+
 def save(path: Path, state: dict[str, Any]) -> None:
     """Writes a checkpoint whole or not at all."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -48,7 +48,8 @@ class Delta(nn.ModuleDict):
     def merge(self, model: nn.Module) -> None:
         for name, layer in linear_layers(model).items():
             up, down = (self.get_parameter(f"{name}.{part}.weight") for part in ("up", "down"))
-            layer.weight += SCALE * up @ down
+            # A new tensor, as the old one may be tied to the embeddings.
+            layer.weight = nn.Parameter(layer.weight + SCALE * up @ down, requires_grad=False)
 
     def save(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)

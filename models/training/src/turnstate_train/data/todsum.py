@@ -45,6 +45,14 @@ def split(dev: list[Dialogue]) -> tuple[list[Dialogue], list[Dialogue]]:
     return shuffled[HELD_OUT:], shuffled[:HELD_OUT]
 
 
+def respelled(summary: str) -> str:
+    text = re.sub(r",(?=\w)", ", ", summary.lower().strip())
+    for wrong, right in CORRECTIONS.items():
+        text = re.sub(rf"\b{wrong}\b", right, text)
+    text = re.sub(r"\b1 (day|ticket|seat|train ticket)s\b", r"1 \1", text)
+    return text.replace(" 1 people", " 1 person")
+
+
 class Editor:
     def __init__(self, featurizer: Featurizer, schema: Json) -> None:
         self.featurizer = featurizer
@@ -66,12 +74,7 @@ class Editor:
 
     def corrected(self, dialogue: Dialogue) -> Dialogue:
         """Mends typos, and drops sentences with a value that the final state does not hold."""
-        text = re.sub(r",(?=\w)", ", ", dialogue["summary"].lower().strip())
-        for wrong, right in CORRECTIONS.items():
-            text = re.sub(rf"\b{wrong}\b", right, text)
-        text = re.sub(r"\b1 (day|ticket|seat|train ticket)s\b", r"1 \1", text).replace(
-            " 1 people", " 1 person"
-        )
+        text = respelled(dialogue["summary"])
         state = flat(user_messages(dialogue)[-1]["state"])
         held = self.values(". ".join(map(str, state.values()))) | {"hotel"}
 

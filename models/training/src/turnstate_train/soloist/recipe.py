@@ -39,10 +39,7 @@ def train(
         return
     torch.manual_seed(0)
     model, tokenizer = base.pretrained(base_model)
-    if loop.HALF:
-        # Autocast would convert the frozen weights again at every step.
-        for layer in (it for it in model.modules() if isinstance(it, torch.nn.Linear)):
-            layer.bfloat16()
+    loop.store_frozen_as_half(model)
     delta = Delta(model.body, start)
     delta.attach(model.body)
     featurizer = PromptFeaturizer(tokenizer, model.config.positions)

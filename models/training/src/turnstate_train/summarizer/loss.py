@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import cross_entropy, pad
 
 from turnstate_train.layers import HIDDEN
 from turnstate_train.summarizer.model import Summarizer
@@ -14,21 +14,29 @@ Example = tuple[list[int], list[int]]
 """The ids of a source and of its summary."""
 
 
-def padded(rows: Sequence[Sequence[int]]) -> Tensor:
-    """[batch, length, 2]: ids and positions."""
-    length = -(-max(map(len, rows)) // 16) * 16
+def padded(rows: Sequence[Sequence[int]], start: int = 0) -> Tensor:
+    """[batch, length, 2]: ids and positions. Padding repeats the last position."""
+    longest = max(map(len, rows))
+    length = -(-longest // 16) * 16
     ids = torch.tensor([[*row, *[PAD] * (length - len(row))] for row in rows], dtype=torch.int32)
-    return torch.stack((ids, torch.arange(length, dtype=torch.int32).expand_as(ids)), -1)
+    positions = start + torch.arange(length, dtype=torch.int32).clamp(max=longest - 1)
+    return torch.stack((ids, positions.expand_as(ids)), -1)
 
 
-def loss(model: Summarizer, examples: Sequence[Example]) -> Tensor:
-    """Cross-entropy per summary token."""
+def loss(model: Summarizer, examples: Sequence[Example], prompt: Tensor | None = None) -> Tensor:
+    """Cross-entropy per summary token. `prompt` is [tokens, width]."""
     summaries = [summary[: model.config.summary_tokens + 1] for _, summary in examples]
-    source, given = padded([source for source, _ in examples]), padded([s[:-1] for s in summaries])
-    wanted = padded([summary[1:] for summary in summaries])[..., 0].long()
-    source_bias = (source[:, None, None, :, 0] == PAD) * -HIDDEN
+    start = 0 if prompt is None else len(prompt)
+    source = padded([source for source, _ in examples], start)
+    given, wanted = padded([s[:-1] for s in summaries]), padded([s[1:] for s in summaries])
+    source_bias = pad((source[:, None, None, :, 0] == PAD) * -HIDDEN, (start, 0))
+    prompts = None if prompt is None else prompt.expand(len(examples), -1, -1)
+    memory = model.encoder(source, prompts, source_bias)
     causal = torch.full((1, 1, given.shape[1], given.shape[1]), -HIDDEN).triu(1)
-    logits, _ = model.decoder(given, causal, None, model.encoder(source, source_bias), source_bias)
+    logits, *_ = model.decoder(given, causal, (), memory, source_bias)
     return cross_entropy(
-        logits.flatten(0, 1), wanted.flatten(), ignore_index=PAD, label_smoothing=0.05
+        logits.flatten(0, 1),
+        wanted[..., 0].flatten().long(),
+        ignore_index=PAD,
+        label_smoothing=0.05,
     )

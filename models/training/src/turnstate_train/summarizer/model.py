@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from turnstate_train.layers import EncoderLayer, FeedForward, SelfAttention, attend
+from turnstate_train.layers import EncoderLayer, FeedForward, SelfAttention, attend, by_head
 
 EPS = 1e-5
 
@@ -41,13 +41,18 @@ class DecoderLayer(nn.Module):
         self,
         x: Tensor,
         bias: Tensor,
-        past: tuple[Tensor, Tensor] | None,
+        past: tuple[Tensor, ...],
         source: tuple[Tensor, Tensor],
         source_bias: Tensor | None,
     ) -> tuple[Tensor, Tensor, Tensor]:
-        attended, key, value = self.attention(x, bias, past)
-        x = self.attention_norm(x + attended)
-        read = attend(self.query(x), *source, source_bias, self.attention.heads)
+        """The output, and the keys and values of `past` and `x` together."""
+        heads = self.attention.heads
+        query, key, value = self.attention.qkv(x).split(x.shape[-1], -1)
+        key, value = by_head(key, heads), by_head(value, heads)
+        if past:
+            key, value = torch.cat((past[0], key), 2), torch.cat((past[1], value), 2)
+        x = self.attention_norm(x + self.attention.out(attend(query, key, value, bias, heads)))
+        read = attend(self.query(x), *source, source_bias, heads)
         x = self.source_norm(x + self.out(read))
         return self.feed_norm(x + self.feed(x)), key, value
 
@@ -55,7 +60,7 @@ class DecoderLayer(nn.Module):
 class Encoder(nn.Module):
     def __init__(self, config: Config, words: nn.Embedding) -> None:
         super().__init__()
-        self.width = config.width
+        self.width, self.heads = config.width, config.heads
         self.words = words
         self.positions = nn.Embedding(config.source_tokens, config.width)
         self.norm = nn.LayerNorm(config.width, EPS)
@@ -65,19 +70,26 @@ class Encoder(nn.Module):
         )
         self.memory = nn.Linear(config.width, config.cache_width)
 
-    def forward(self, tokens: Tensor, bias: Tensor | None = None) -> tuple[Tensor, ...]:
-        """The keys and the values that each decoder layer reads. `tokens` is ids and positions."""
+    def forward(
+        self, tokens: Tensor, prompt: Tensor | None = None, bias: Tensor | None = None
+    ) -> tuple[Tensor, ...]:
+        """The keys and the values that each decoder layer reads. `tokens` is ids and positions.
+
+        A soft prompt takes the first positions.
+        """
         ids, positions = tokens.unbind(-1)
-        x = self.norm(self.words(ids) + self.positions(positions))
+        x = self.words(ids) + self.positions(positions)
+        if prompt is not None:
+            x = torch.cat((prompt + self.positions(torch.arange(prompt.shape[1])), x), 1)
+        x = self.norm(x)
         for layer in self.layers:
             x, _, _ = layer(x, bias)
-        return tuple(self.memory(x).split(self.width, -1))
+        return tuple(by_head(part, self.heads) for part in self.memory(x).split(self.width, -1))
 
 
 class Decoder(nn.Module):
     def __init__(self, config: Config, words: nn.Embedding) -> None:
         super().__init__()
-        self.width = config.width
         self.words = words
         self.positions = nn.Embedding(config.summary_tokens, config.width)
         self.norm = nn.LayerNorm(config.width, EPS)
@@ -90,23 +102,22 @@ class Decoder(nn.Module):
         self,
         tokens: Tensor,
         bias: Tensor,
-        past: Tensor | None,
+        past: tuple[Tensor, ...],
         memory: tuple[Tensor, ...],
         source_bias: Tensor | None = None,
-    ) -> tuple[Tensor, Tensor]:
-        """Next-token logits, and the new tokens' keys and values.
+    ) -> tuple[Tensor, ...]:
+        """Next-token logits, then each layer's keys and values with the new tokens' added.
 
         `bias` says which tokens see which, so all the beams of a search share one cache.
         """
         ids, positions = tokens.unbind(-1)
         x = self.norm(self.words(ids) + self.positions(positions))
-        cached = () if past is None else past.split(self.width, -1)
         present = []
         for index, layer in enumerate(self.layers):
             own = slice(2 * index, 2 * index + 2)
-            x, key, value = layer(x, bias, cached[own] or None, memory[own], source_bias)
+            x, key, value = layer(x, bias, past[own], memory[own], source_bias)
             present += [key, value]
-        return self.out(x), torch.cat(present, -1)
+        return self.out(x), *present
 
 
 class Summarizer(nn.Module):

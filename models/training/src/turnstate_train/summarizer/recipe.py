@@ -39,7 +39,7 @@ def run(data: Path, base_model: str | None, work: Path, out: Path, steps: int | 
     texts += [dialogue["summary"] for dialogue in dialogues]
     texts += [*editor.pools["food"], *editor.pools["restaurant"]] * 9
     model, tokenizer = base.pretrained(base_model or base.BASE, texts)
-    featurizer = SummaryFeaturizer(tokenizer, model.config.source_tokens)
+    featurizer = SummaryFeaturizer(tokenizer, model.config.source_tokens, False)
 
     def vary(batch: list[Dialogue], rng: random.Random) -> tuple[None, list[Dialogue]]:
         return None, [editor.swapped(d, rng) if rng.random() < SWAPPED_SHARE else d for d in batch]
@@ -47,7 +47,10 @@ def run(data: Path, base_model: str | None, work: Path, out: Path, steps: int | 
     source = epochs(dialogues, vary)
 
     def examples(step: int, rng: random.Random) -> list[Example]:
-        return [featurizer.example(json.dumps(dialogue)) for dialogue in source(step, rng)[1]]
+        return [
+            featurizer.example(json.dumps(dialogue), '["summary"]')
+            for dialogue in source(step, rng)[1]
+        ]
 
     loop.train(
         model,

@@ -17,6 +17,8 @@ from turnstate_train.tracker.model import Tracker
 
 CONFIG_KEY = "turnstate.config"
 """The graph's note of its own sizes, which lets it be read back for fine-tuning."""
+SKELETON_THRESHOLD = 1.0
+"""The median on MultiWOZ's dev dialogues: most turns can go with no change to the state."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ def export(
     if calibration is not None:
         quantize(model, lambda: [logits(model, batch)[0].shape for batch in calibration])
     sizes = {"window": config.window, "cache_width": config.cache_width, "width": config.head_width}
-    writer = BundleWriter("slot-head", sizes | asdict(read_out))
+    writer = BundleWriter("slot-head", sizes | asdict(read_out), SKELETON_THRESHOLD)
     batch, new, old, rows = 2, 5, 7, 11
     example = (
         torch.ones(batch, new, 3, dtype=torch.int32),
