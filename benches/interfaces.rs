@@ -96,6 +96,9 @@ fn usual(engine: &Engine, dialogues: &[Dialogue]) {
     }
     engine.load_summarizer().unwrap();
     chats.iter().for_each(|chat| _ = summaries.time(|| chat.summary().unwrap()));
+    let mut skeletons = Times::default();
+    chats.iter().take(20).for_each(|chat| _ = skeletons.time(|| chat.skeleton().unwrap()));
+    skeletons.report("a skeleton, Rust");
     rust.report("a turn, Rust");
     c.report("a turn, C");
     summaries.report("a summary, Rust");

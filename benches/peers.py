@@ -72,7 +72,7 @@ def main() -> None:
 
     engine, clock = Engine(threads=args.threads), Clock()
     t5, bart = (Peer(name, args.cache, args.threads) for name in (T5, BART))
-    engine.conversation().summary()
+    engine.load_summarizer()
     for _, line in read_dialogues(args.data)[: args.dialogues]:
         dialogue, chat, history, turns = json.loads(line), engine.conversation(), "", []
         for message in dialogue["messages"]:

@@ -11,6 +11,10 @@ pub static ENGINES: LazyLock<[Engine; 2]> = LazyLock::new(|| {
     let more = r#""slots": {"at": {"type": "time"}, "tip": {"type": "money"}, "#;
     let schema = Schema::from_json(&schema.replace(r#""slots": {"#, more)).unwrap();
     ["slot-head", "next-word"].map(|kind| {
-        Engine::builder().model(format!("{FIXTURES}/{kind}")).schema(schema.clone()).build().unwrap()
+        Engine::builder()
+            .model(format!("{FIXTURES}/{kind}"))
+            .schema(schema.clone())
+            .build()
+            .unwrap()
     })
 });

@@ -170,10 +170,13 @@ impl Graph {
         };
         let providers =
             device.providers(&format!("{} {}", self.key, runtime.version()), &self.profile)?;
+        let refused = |why: String| {
+            // ONNX Runtime starts with a place in its own source.
+            let cause = why.rsplit(" : ").next().unwrap_or_default().trim();
+            device.unavailable(format!("{cause}. Check the GPU's driver and libraries"))
+        };
         let mut builder = (configure().map_err(failed)?.with_execution_providers(providers))
-            .map_err(|why| {
-                device.unavailable(format!("{why}. Check the GPU's driver and libraries"))
-            })?;
+            .map_err(|why| refused(why.to_string()))?;
         builder.commit_from_memory(&self.model).map_err(|why| {
             Error::Bundle(format!(
                 "ONNX Runtime cannot open the bundle's graph ({why}): export the bundle again"

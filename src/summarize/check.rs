@@ -23,7 +23,7 @@ impl<'a> Review<'a> {
 
     /// Passes a sentence whose values one domain of the state holds, in the roles that the
     /// sentence gives them. A value that the user corrected or never gave fails, and so does a
-    /// repeated sentence, or a question that the user did not ask.
+    /// sentence with nothing new, or a question that the user did not ask.
     pub fn passes(&mut self, text: &str) -> bool {
         if !self.seen.insert(text.replace(',', "")) {
             return false;
@@ -35,8 +35,9 @@ impl<'a> Review<'a> {
         }
         match sentence.support(self.reader.state) {
             Some((domain, slots)) if !slots.contains(&None) => {
+                let known = self.stated.len();
                 self.stated.extend(slots.into_iter().flatten().map(|slot| (domain, slot)));
-                true
+                self.stated.len() > known
             }
             // "Does it have parking?" is a request, though it reads as a wish.
             _ if sentence.reports_requests() => false,
@@ -88,11 +89,13 @@ mod tests {
             ("the college is in the west.", 1, "attraction"),
             ("the user asks for the postcode. the user asks for the car type.", 1, ""),
             ("the hotel is in the north. the hotel is in the north.", 1, "hotel"),
+            ("the hotel is in the north. the user wants a hotel in the north.", 1, "hotel"),
             ("the hotel is in the north. the hotel is for 5 people.", 1, ""),
             ("this train departs from norwich and arrives in ely.", 0, ""),
             ("this train departs from ely and arrives in ely.", 0, ""),
             ("For the train, the user wants departure: norwich; destination: ely.", 0, ""),
             ("this train leaves at 09:30.", 0, ""),
+            ("this train arrives at 09:30, and departure is 09:30.", 0, ""),
             ("this train arrives at 09:45.", 0, ""),
             ("this train arrives on monday.", 0, ""),
             ("it is for 2 people in the west.", 0, ""),

@@ -137,11 +137,14 @@ impl<'a> Reader<'a> {
         Sentence { named, claims, requests: made.map(|(_, stems)| &stems[..]).collect() }
     }
 
-    /// The longest slot name that stands before the value at `at`, with a colon.
+    /// The longest slot name that stands before the value at `at`, with a colon or "is".
     fn label(&self, text: &str, at: &Range<usize>) -> Option<&'a str> {
-        let before = text[..at.start].strip_suffix(": ")?;
+        let before = [": ", " is "].iter().find_map(|link| text[..at.start].strip_suffix(link))?;
+        let before = format!(" {}", before.to_lowercase());
         let names = self.layout.schema.slots.iter().map(|slot| &*slot.name);
-        names.filter(|name| before.ends_with(&spoken(name))).max_by_key(|name| name.len())
+        names
+            .filter(|name| before.ends_with(&format!(" {}", spoken(name))))
+            .max_by_key(|name| name.len())
     }
 
     fn ruled_out(&self, at: &Range<usize>, prose: &[&Word]) -> Vec<&'a str> {

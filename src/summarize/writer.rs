@@ -5,6 +5,7 @@ use super::claims::sentences;
 use super::model::Model;
 use super::{Sink, Subject, Summary, plain};
 use crate::{Error, Result};
+use std::ops::Range;
 
 /// Beams for a second try at one domain.
 const RETRY_BEAMS: usize = 4;
@@ -40,27 +41,33 @@ impl Writer<'_, '_> {
         Ok(())
     }
 
-    /// Asks again about each domain that the draft left out or got wrong, by itself.
+    /// Asks again about each domain that the draft left out or got wrong, by itself: with its own
+    /// messages, and then with none, as they may be what misled the model.
     pub fn mend(&mut self, model: &Model) -> Result<()> {
-        let Subject { state, outline, messages, prompt, .. } = *self.subject;
+        let Subject { state, outline, messages, .. } = *self.subject;
         for (domain, _) in outline.arrange(state) {
-            if !self.review.missed().contains(domain) {
-                continue;
-            }
-            let (own, span) = (state.of(domain), outline.span(domain, messages.len()));
-            let Some(source) = model.encoding(prompt).source(&own, outline, messages, span)? else {
-                continue;
-            };
-            let found = model.write(&source, prompt, model.search(RETRY_BEAMS, &[]), |_| Ok(()))?;
-            let texts = found.iter().map(|ids| model.text(ids)).collect::<Result<Vec<_>>>()?;
-            let best = texts.iter().rev().max_by_key(|text| self.tried(text).stated.len());
-            for sentence in best.into_iter().flat_map(|text| sentences(text)) {
-                let mut review = self.review.clone();
-                if review.passes(sentence) && review.stated.len() > self.review.stated.len() {
-                    review.wrong.remove(domain);
-                    self.review = review;
-                    self.add(sentence)?;
+            for span in [outline.span(domain, messages.len()), 0..0] {
+                if self.review.missed().contains(domain) {
+                    self.retry(model, domain, span)?;
                 }
+            }
+        }
+        Ok(())
+    }
+
+    fn retry(&mut self, model: &Model, domain: &str, span: Range<usize>) -> Result<()> {
+        let Subject { state, outline, messages, prompt, .. } = *self.subject;
+        let source = model.encoding(prompt).source(&state.of(domain), outline, messages, span)?;
+        let Some(source) = source else { return Ok(()) };
+        let found = model.write(&source, prompt, model.search(RETRY_BEAMS, &[]), |_| Ok(()))?;
+        let texts = found.iter().map(|ids| model.text(ids)).collect::<Result<Vec<_>>>()?;
+        let best = texts.iter().rev().max_by_key(|text| self.tried(text).stated.len());
+        for sentence in best.into_iter().flat_map(|text| sentences(text)) {
+            let mut review = self.review.clone();
+            if review.passes(sentence) && review.stated.len() > self.review.stated.len() {
+                review.wrong.remove(domain);
+                self.review = review;
+                self.add(sentence)?;
             }
         }
         Ok(())

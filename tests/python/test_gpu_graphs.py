@@ -8,9 +8,9 @@ from onnx import TensorProto
 
 ROOT = Path(__file__).parents[2]
 GRAPHS = sorted([*ROOT.glob("models/*/*.gpu.onnx"), *ROOT.glob("tests/fixtures/*/*/*.gpu.onnx")])
-# Each is in ONNX Runtime's docs/OperatorKernels.md for CUDA and in onnx-tensorrt's
-# docs/operators.md, at opset 20 and in float16.
-SUPPORTED = """Add Cast Concat Equal Expand Gather Gelu GreaterOrEqual LayerNormalization MatMul Mul
+# Before adding one, find it at opset 20 in ONNX Runtime's docs/OperatorKernels.md for CUDA, and in
+# onnx-tensorrt's docs/operators.md.
+SUPPORTED = """Add And Cast Concat Expand Gather Gelu GreaterOrEqual LayerNormalization MatMul Mul
 Range Reshape Shape Sign Slice Softmax Split Squeeze Transpose Unsqueeze""".split()
 
 

@@ -71,8 +71,17 @@ class Rewriter:
         read = self.add("Transpose", read, perm=[0, 2, 1, 3])
         return self.add("Reshape", read, self.constant([0, 0, width]))
 
+    def equal(self, node: onnx.NodeProto) -> str:
+        """CUDA's kernel is listed for opset 13 alone, so at ours the CPU might get the node."""
+        a, b = map(self.twin, node.input)
+        return self.add("And", self.add("GreaterOrEqual", a, b), self.add("GreaterOrEqual", b, a))
+
     def rewrite(self, node: onnx.NodeProto) -> None:
-        special = {"MatMulIntegerToFloat": self.linear, "MultiHeadAttention": self.attention}
+        special = {
+            "MatMulIntegerToFloat": self.linear,
+            "MultiHeadAttention": self.attention,
+            "Equal": self.equal,
+        }
         if node.op_type in special:
             self.twins[node.output[0]] = special[node.op_type](node)
             return
