@@ -2,20 +2,21 @@
 
 use crate::{Error, Result};
 
-pub(crate) type Shapes = Vec<(String, Vec<usize>)>;
+/// An input's name, and its sizes.
+type Shape = (String, Vec<usize>);
 
 /// Each input's least, usual and largest shape.
-pub(crate) struct Profile([Shapes; 3]);
+pub(crate) struct Profile([Vec<Shape>; 3]);
 
 impl Profile {
     /// `shapes` gets each size that varies from `size(usual, most)`. The least is always 1.
-    pub fn new(shapes: impl Fn(fn(usize, usize) -> usize) -> Shapes) -> Self {
+    pub fn new(shapes: impl Fn(fn(usize, usize) -> usize) -> Vec<Shape>) -> Self {
         Self([shapes(|_, _| 1), shapes(|usual, most| usual.min(most)), shapes(|_, most| most)])
     }
 
     /// The three in the form of TensorRT's options, such as `tokens:1x1x3,past:1x1x3072`.
     pub(super) fn options(&self) -> [String; 3] {
-        let one = |(name, shape): &(String, Vec<usize>)| {
+        let one = |(name, shape): &Shape| {
             format!("{name}:{}", Vec::from_iter(shape.iter().map(usize::to_string)).join("x"))
         };
         self.0.each_ref().map(|shapes| Vec::from_iter(shapes.iter().map(one)).join(","))
@@ -23,7 +24,7 @@ impl Profile {
 
     pub(super) fn check(&self, name: &str, shape: &[usize]) -> Result<()> {
         let [least, _, most] = &self.0;
-        let within = |((own, least), (_, most)): (&(String, Vec<usize>), &(String, Vec<usize>))| {
+        let within = |((own, least), (_, most)): (&Shape, &Shape)| {
             let fits = |(axis, size): (usize, _)| (least[axis]..=most[axis]).contains(size);
             own == name && shape.len() == least.len() && shape.iter().enumerate().all(fits)
         };

@@ -188,7 +188,8 @@ impl Summarizer {
                 .ok_or(Error::Limit { what, limit: encoding.limit })?;
             let mut written = draft.to_vec();
             let found = model.write(&source, Some(&prompt), model.search(1, draft), |ids| {
-                Ok(ids.clone_into(&mut written))
+                ids.clone_into(&mut written);
+                Ok(())
             })?;
             Ok::<_, Error>(found.into_iter().next().unwrap_or(written))
         };

@@ -59,7 +59,9 @@ impl Past {
             let (newest, _) = window.visible().last()?;
             newest.resident.lock().unwrap_or_else(PoisonError::into_inner).take()
         };
-        let resident = windows.iter().filter_map(take).last().filter(|_| windows.len() == 1);
+        // A batch uploads its caches, which leaves each one's resident copy behind.
+        let resident =
+            Vec::from_iter(windows.iter().filter_map(take)).pop().filter(|_| windows.len() == 1);
         let mut past =
             Self { len, since: 0, width, values: Vec::new(), resident, distances: Vec::new() };
         for (count, window) in (1..).zip(windows) {

@@ -71,7 +71,10 @@ fn the_pieces_add_up_to_the_summary_and_can_stop_it() {
             [0, 1].map(|_| chat.summary().unwrap().text)
         );
         let mut calls = 0;
-        let stopped = chat.stream_summary(|_| ControlFlow::Break(calls += 1));
+        let stopped = chat.stream_summary(|_| {
+            calls += 1;
+            ControlFlow::Break(())
+        });
         assert!(matches!(stopped, Err(Error::Cancelled)) && calls == 1);
     }
 }

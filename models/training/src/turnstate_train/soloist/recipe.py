@@ -1,6 +1,7 @@
 """Trains deltas: task-grounded pre-training on SGD, then fine-tuning."""
 
 import json
+import math
 import random
 from collections.abc import Callable
 from pathlib import Path
@@ -89,7 +90,7 @@ def pretrain(data: Path, base_model: str | None, work: Path, steps: int | None) 
 
 def few_shot_steps(dialogues: int) -> int:
     """Fewer dialogues get more passes: about 9 over 25 of them, and 1.5 over 1,000."""
-    return round(FEW_SHOT_PACE * dialogues**0.5)
+    return round(FEW_SHOT_PACE * math.sqrt(dialogues))
 
 
 def tune(

@@ -28,8 +28,8 @@ def add_graphs(writer: BundleWriter, model: Summarizer, prompted: bool) -> None:
     layers, head = range(2 * config.decoder_layers), config.width // config.heads
     memory, past = ([f"{kind}_{index}" for index in layers] for kind in ("memory", "past"))
     second, third = {1: Dim.DYNAMIC}, {2: Dim.DYNAMIC}
-    given = (torch.ones(1, source, 2, dtype=torch.int32), torch.zeros(1, prompt, config.width))
-    given = given[: 1 + prompted]
+    both = (torch.ones(1, source, 2, dtype=torch.int32), torch.zeros(1, prompt, config.width))
+    given = both[: 1 + prompted]
     names, outputs = ["tokens", "prompt"][: len(given)], [f"held_{name}" for name in memory]
     writer.add_graph("encoder", model.encoder, given, (second,) * len(given), names, outputs)
     example = (
