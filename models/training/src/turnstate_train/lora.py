@@ -1,5 +1,6 @@
 """Low-rank adapters (LoRA) on the linear layers of a frozen model."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
@@ -25,6 +26,13 @@ class Adapter(nn.Module):
 def linear_layers(model: nn.Module) -> dict[str, nn.Linear]:
     modules = model.named_modules()
     return {name.replace(".", "/"): it for name, it in modules if isinstance(it, nn.Linear)}
+
+
+def average(paths: Sequence[Path], out: Path) -> None:
+    """Writes the mean of deltas that were tuned from one start."""
+    deltas = [load_file(path) for path in paths]
+    means = {name: torch.stack([it[name].float() for it in deltas]).mean(0) for name in deltas[0]}
+    save_file({name: weight.half() for name, weight in means.items()}, out)
 
 
 class Delta(nn.ModuleDict):

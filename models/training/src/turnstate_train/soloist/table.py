@@ -9,6 +9,7 @@ from typing import Any
 
 from turnstate import Engine
 
+from turnstate_train import lora
 from turnstate_train.data import dialogues as corpus
 from turnstate_train.data import multiwoz
 from turnstate_train.scores import figures
@@ -19,6 +20,8 @@ from turnstate_train.soloist.lessons import METHODS, Lesson
 THESIS = {5: 9.06, 10: 14.20, 50: 28.64, 100: 33.11, 125: 35.79, 250: 40.38}
 """The JGA of the thesis's SOLOIST baseline, by dialogues per domain."""
 SMALL = (5, 10, 50)
+AVERAGED = "averaged"
+"""The ensemble, on the mean of its own delta and the value prompt's."""
 BIASES = {"keep_bias": -1.5, "offer_bias": -1.0}
 """Chosen on dev at 50-dpd. Labels often come late or never, which makes the model shy."""
 HEADING = """# Few-shot SOLOIST
@@ -47,6 +50,7 @@ ROWS = (
     *(Row(f"Value prompt, w = {weight}", "value", weight, (5,)) for weight in (0.3, 0.5, 0.7)),
     Row("Ensemble, average", "ensemble", 0.1, SMALL),
     Row("Ensemble, vote", "ensemble", 0.1, SMALL, {"combine": "vote"}),
+    Row("Ensemble, averaged deltas", AVERAGED, 0.1, (50,)),
     *(Row(f"Augmentation, {n} shown", "value", 0.1, SMALL, {"demonstrations": n}) for n in (5, 8)),
 )
 
@@ -70,19 +74,29 @@ class Table:
     def score_path(self, row: Row, size: int) -> Path:
         return self.work / f"{size} {row.title}.json"
 
-    def bundle(self, row: Row, size: int) -> Path:
-        name = f"{size}-{row.method}-{row.inverse_weight}"
-        delta, folder = self.work / f"{name}.safetensors", self.work / "bundles" / name
-        if not (folder / "manifest.json").exists():
-            lesson, schema = Lesson(METHODS[row.method], row.inverse_weight), default_schema()
+    def delta(self, method: str, inverse_weight: float, size: int) -> Path:
+        delta = self.work / f"{size}-{method}-{inverse_weight}.safetensors"
+        if method == AVERAGED:
+            lora.average(
+                [self.delta(it, inverse_weight, size) for it in ("value", "ensemble")], delta
+            )
+        elif not delta.exists():
+            lesson, schema = Lesson(METHODS[method], inverse_weight), default_schema()
             dialogues = self.split(f"{size}-dpd")
             reader, characters = recipe.extractor(schema), recipe.FEW_SHOT_CHARACTERS
             source = multiwoz.source(dialogues, json.loads(schema), reader, characters)
             steps = self.steps or recipe.few_shot_steps(len(dialogues))
             recipe.tune(self.base_model, self.start, source, lesson, steps, delta)
+        return delta
+
+    def bundle(self, row: Row, size: int) -> Path:
+        delta = self.delta(row.method, row.inverse_weight, size)
+        folder = self.work / "bundles" / delta.stem
+        if not (folder / "manifest.json").exists():
             # A bundle is 200 MB, so only the one in use is kept.
             shutil.rmtree(folder.parent, ignore_errors=True)
-            export(self.base_model, delta, schema, settings(row.method), folder)
+            read_out = settings("ensemble" if row.method == AVERAGED else row.method)
+            export(self.base_model, delta, default_schema(), read_out, folder)
         return folder
 
     def fill(self, also: Sequence[int]) -> None:
