@@ -6,10 +6,10 @@ from pathlib import Path
 
 from torch import Tensor
 from turnstate import TurnstateError
-from turnstate._native import tracker_files
 
 from turnstate_train.bundle import BundleWriter, check_target
 from turnstate_train.data import templated
+from turnstate_train.data.embedded import default_schema
 from turnstate_train.lora import Delta
 from turnstate_train.quantize import quantize
 from turnstate_train.sapt import base
@@ -23,7 +23,7 @@ BEAMS, CALIBRATION_BATCHES = 6, 14
 
 def calibrate(model: Summarizer, tokenizer: str, prompts: list[Tensor]) -> None:
     """Runs templated dialogues, so that a bundle can be built with no corpus at hand."""
-    source = templated.source(json.loads(tracker_files(None)["schema.json"]))
+    source = templated.source(json.loads(default_schema()))
     featurizer = base.featurizer(model, tokenizer)
     for index in range(CALIBRATION_BATCHES):
         dialogues = source(index, random.Random(index))[1][:3]

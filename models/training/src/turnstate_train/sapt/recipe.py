@@ -5,15 +5,14 @@ import random
 import shutil
 import tempfile
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 
 from turnstate import Engine, TurnstateError
-from turnstate._native import Featurizer, tracker_files
 
 from turnstate_train.data import dialogues as corpus
 from turnstate_train.data import todsum
 from turnstate_train.data.dialogues import Dialogue
+from turnstate_train.data.embedded import default_schema, extractor
 from turnstate_train.data.repair import Repairer
 from turnstate_train.sapt import skeletons
 from turnstate_train.sapt.base import ENDING
@@ -43,17 +42,12 @@ class Corpora:
     def __init__(self, data: Path, work: Path) -> None:
         self.data, self.work = data / "multiwoz", work
 
-    @cached_property
-    def repair(self) -> Repairer:
-        files = tracker_files(None)
-        schema = files["schema.json"].decode()
-        return Repairer(Featurizer(files["tokenizer.json"].decode(), 0, schema), json.loads(schema))
-
     def state(self) -> list[Dialogue]:
         """Dialogues up to one of the user's turns in their second half."""
-        rng, samples = random.Random(0), []
+        rng, samples, schema = random.Random(0), [], default_schema()
+        repair = Repairer(extractor(schema), json.loads(schema))
         dialogues = corpus.read(self.data / "train.jsonl.gz")
-        for dialogue in map(self.repair, rng.sample(dialogues, min(STATE_SAMPLES, len(dialogues)))):
+        for dialogue in map(repair, rng.sample(dialogues, min(STATE_SAMPLES, len(dialogues)))):
             ends = [at + 1 for at, it in enumerate(dialogue["messages"]) if it["role"] == "user"]
             samples.append({"messages": dialogue["messages"][: rng.choice(ends[len(ends) // 2 :])]})
         return samples

@@ -8,10 +8,11 @@ from typing import Any
 
 import torch
 from torch.export import Dim
-from turnstate._native import PromptFeaturizer, tracker_files
+from turnstate._native import PromptFeaturizer
 
 from turnstate_train.bundle import BundleWriter
 from turnstate_train.data import templated
+from turnstate_train.data.embedded import default_schema
 from turnstate_train.lora import Delta
 from turnstate_train.quantize import quantize
 from turnstate_train.soloist import base
@@ -19,10 +20,6 @@ from turnstate_train.soloist.lessons import METHODS, TEMPLATES, Batch, Lesson, s
 from turnstate_train.soloist.model import Gpt
 
 CALIBRATION_BATCHES, CALIBRATION_DIALOGUES = 5, 3
-
-
-def default_schema() -> str:
-    return tracker_files(None)["schema.json"].decode()
 
 
 def settings(method: str) -> dict[str, Any]:

@@ -7,16 +7,16 @@ from collections.abc import Callable
 from pathlib import Path
 
 import torch
-from turnstate._native import Featurizer, PromptFeaturizer, tracker_files
+from turnstate._native import PromptFeaturizer
 
 from turnstate_train import loop
 from turnstate_train.data import dialogues as corpus
 from turnstate_train.data import multiwoz, sgd, templated
+from turnstate_train.data.embedded import default_schema, extractor
 from turnstate_train.data.repair import Repairer
 from turnstate_train.data.sources import Draw, Source
 from turnstate_train.lora import Delta
 from turnstate_train.soloist import base
-from turnstate_train.soloist.export import default_schema
 from turnstate_train.soloist.lessons import TEMPLATES, Batch, Lesson, loss
 
 RATE, FEW_SHOT_RATE = 6e-4, 1.4e-3
@@ -54,10 +54,6 @@ def train(
     )
     delta.save(out)
     out.with_suffix(".pt").unlink()
-
-
-def extractor(schema: str) -> Featurizer:
-    return Featurizer(tracker_files(None)["tokenizer.json"].decode(), 0, schema)
 
 
 def any_template(rng: random.Random) -> Lesson:

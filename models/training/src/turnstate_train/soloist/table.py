@@ -12,9 +12,10 @@ from turnstate import Engine
 from turnstate_train import lora
 from turnstate_train.data import dialogues as corpus
 from turnstate_train.data import multiwoz
+from turnstate_train.data.embedded import default_schema, extractor
 from turnstate_train.scores import figures
 from turnstate_train.soloist import recipe
-from turnstate_train.soloist.export import default_schema, export, settings
+from turnstate_train.soloist.export import export, settings
 from turnstate_train.soloist.lessons import METHODS, Lesson
 
 THESIS = {5: 9.06, 10: 14.20, 50: 28.64, 100: 33.11, 125: 35.79, 250: 40.38}
@@ -83,7 +84,7 @@ class Table:
         elif not delta.exists():
             lesson, schema = Lesson(METHODS[method], inverse_weight), default_schema()
             dialogues = self.split(f"{size}-dpd")
-            reader, characters = recipe.extractor(schema), recipe.FEW_SHOT_CHARACTERS
+            reader, characters = extractor(schema), recipe.FEW_SHOT_CHARACTERS
             source = multiwoz.source(dialogues, json.loads(schema), reader, characters)
             steps = self.steps or recipe.few_shot_steps(len(dialogues))
             recipe.tune(self.base_model, self.start, source, lesson, steps, delta)

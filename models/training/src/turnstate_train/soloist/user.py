@@ -10,9 +10,10 @@ from turnstate._native import standalone_schema
 from turnstate_train.bundle import check_target
 from turnstate_train.data import dialogues as corpus
 from turnstate_train.data.dialogues import Json
+from turnstate_train.data.embedded import default_schema
 from turnstate_train.data.sources import epochs
 from turnstate_train.soloist import recipe
-from turnstate_train.soloist.export import default_schema, export, settings
+from turnstate_train.soloist.export import export, settings
 from turnstate_train.soloist.lessons import METHODS, Lesson
 
 

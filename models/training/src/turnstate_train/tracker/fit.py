@@ -12,13 +12,13 @@ from turnstate._native import (
     Featurizer,
     read_dialogues,
     standalone_schema,
-    tracker_files,
 )
 
 from turnstate_train import loop
 from turnstate_train.bundle import check_target
 from turnstate_train.data import templated
 from turnstate_train.data.dialogues import UNLABELLED, Dialogue, flat
+from turnstate_train.data.embedded import default_schema
 from turnstate_train.data.sources import epochs, interleave, size
 from turnstate_train.scores import figures
 from turnstate_train.tracker import recipe
@@ -92,7 +92,7 @@ def fit(
             lambda batch, _: (limited(schema, batch[0].get("domains")), batch),
             BATCH_CHARACTERS,
         ),
-        "templated": templated.source(json.loads(tracker_files(None)["schema.json"])),
+        "templated": templated.source(json.loads(default_schema())),
     }
     wanted = PASSES * sum(map(size, dialogues)) // BATCH_CHARACTERS
     steps = steps or min(max(wanted, FEWEST_STEPS), MOST_STEPS)
