@@ -42,6 +42,7 @@ impl Device {
     /// The providers to register for the graph that `key` names. ONNX Runtime adds the CPU's.
     pub(super) fn providers(
         self,
+        runtime: &Runtime,
         key: &str,
         profile: &Profile,
     ) -> Result<Vec<ExecutionProviderDispatch>> {
@@ -52,7 +53,8 @@ impl Device {
         }
         // ONNX Runtime does not notice when a cached engine is for other weights or shapes.
         let [least, usual, most] = profile.options();
-        let name = blake3::hash(format!("{key} {least} {usual} {most}").as_bytes()).to_hex();
+        let built_for = format!("{key} {} {least} {usual} {most}", runtime.version());
+        let name = blake3::hash(built_for.as_bytes()).to_hex();
         let home = Runtime::home().ok_or_else(|| self.unavailable("set TURNSTATE_HOME"))?;
         let cache = home.join("tensorrt").join(&name[..32]);
         std::fs::create_dir_all(&cache).map_err(|why| {

@@ -168,8 +168,7 @@ impl Graph {
             }
             Ok(builder)
         };
-        let providers =
-            device.providers(&format!("{} {}", self.key, runtime.version()), &self.profile)?;
+        let providers = device.providers(runtime, &self.key, &self.profile)?;
         let refused = |why: String| {
             // ONNX Runtime starts with a place in its own source.
             let cause = why.rsplit(" : ").next().unwrap_or_default().trim();

@@ -32,8 +32,8 @@ impl Writer<'_, '_> {
             sentences(finished).skip(done).try_for_each(|it| self.offer(it).map(|()| done += 1))
         })?;
         let texts = found.iter().map(|ids| model.text(ids)).collect::<Result<Vec<_>>>()?;
-        let missed =
-            |text: &&String| if self.checked { self.tried(text).missed().len() } else { 0 };
+        let chooses = self.checked && texts.len() > 1;
+        let missed = |text: &&String| if chooses { self.tried(text).missed().len() } else { 0 };
         if let Some(best) = texts.iter().min_by_key(missed) {
             sentences(best).skip(done).try_for_each(|it| self.offer(it))?;
         }
