@@ -18,7 +18,7 @@ static CODE: Lazy<Regex> = Lazy::new(|| {
 });
 static COUNT: Lazy<Regex> = Lazy::new(|| {
     pattern(&format!(
-        r"\b(?:(?<half>half a )|(?<dozens>\d{{1,3}}) )?dozen\b|\b(?<two>couple|pair)\b
+        r"\b(?:(?<half>half a )|(?<dozens>\d{{1,3}}) )?dozen\b|\b(?:(?<one>single)|(?<two>couple|pair))\b
         |(?:(?:^| )(?<minus>-)|\b)x?{AMOUNT}(?:x|[a-z]{{3,}})?\b"
     ))
 });
@@ -42,6 +42,8 @@ pub(super) fn counts(line: &Line) -> impl Iterator<Item = Found> {
             let part = |name| found.name(name).map_or("", |part| part.as_str());
             (whole.len() <= MOST_DIGITS || whole.as_str().contains(',')).then_some(())?;
             format!("{}{}{}", part("minus"), whole.as_str().replace(',', ""), part("fraction"))
+        } else if found.name("one").is_some() {
+            "1".to_owned()
         } else if found.name("two").is_some() {
             "2".to_owned()
         } else if found.name("half").is_some() {

@@ -1,7 +1,8 @@
 //! Corrects typos towards the words that entity names are made of.
 //!
-//! Two words are close if deleting at most one letter from each makes them equal. An index of
-//! those deletions answers in time that does not grow with the gazetteer.
+//! Two words are close if deleting at most one letter from each makes them equal, or two from a
+//! long typed one. An index of those deletions answers in time that does not grow with the
+//! gazetteer.
 
 use super::Lexicon;
 use super::words::Word;
@@ -11,6 +12,9 @@ use std::hash::{DefaultHasher, Hasher};
 const LETTERS: std::ops::RangeInclusive<usize> = 4..=32;
 /// From this length on, a word may have two mistakes.
 const LONG_WORD: usize = 8;
+/// Words that a missed space joins to a name. A negator is not one, as it must not be dropped.
+const BEFORE: [&str; 8] = ["to", "from", "in", "on", "at", "for", "the", "and"];
+const AFTER: [&str; 8] = ["to", "from", "on", "at", "for", "and", "please", "side"];
 
 pub(super) struct Speller {
     vocabulary: Vec<String>,
@@ -38,7 +42,8 @@ impl Speller {
         for (index, word) in words.iter().enumerate() {
             if correctable(&word.folded)
                 && !lexicon(&word.folded)
-                && let Some(nearest) = self.nearest(&word.folded).filter(|w| *w != word.folded)
+                && let Some(nearest) = self.nearest(&word.folded).or(self.unglued(&word.folded))
+                && nearest != word.folded
             {
                 corrected.get_or_insert_with(|| words.to_vec())[index].folded = nearest.to_owned();
             }
@@ -48,7 +53,10 @@ impl Speller {
 
     fn nearest(&self, typed: &str) -> Option<&str> {
         let allowed = if typed.len() >= LONG_WORD { 2 } else { 1 };
-        hashes(typed)
+        let shorter = (0..typed.len()).filter(|_| allowed > 1).flat_map(|gap| {
+            Vec::from_iter(hashes(&[&typed[..gap], &typed[gap + 1..]].concat()).skip(gap))
+        });
+        (hashes(typed).chain(shorter))
             .flat_map(|hash| {
                 let first = self.deletions.partition_point(|&(other, _)| other < hash);
                 self.deletions[first..].iter().take_while(move |&&(other, _)| other == hash)
@@ -58,6 +66,15 @@ impl Speller {
             .filter(|&(distance, _)| distance <= allowed)
             .min()
             .map(|(_, word)| word)
+    }
+
+    /// The name in "tocambridge" or "southside".
+    fn unglued(&self, typed: &str) -> Option<&str> {
+        let before = BEFORE.iter().filter_map(|word| typed.strip_prefix(word));
+        let mut rests = before.chain(AFTER.iter().filter_map(|word| typed.strip_suffix(word)));
+        let at =
+            rests.find_map(|rest| self.vocabulary.binary_search_by(|it| (**it).cmp(rest)).ok());
+        Some(&self.vocabulary[at?])
     }
 }
 

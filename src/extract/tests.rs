@@ -85,6 +85,9 @@ fn typos_are_mended_and_english_is_left_alone() {
         &[
             ("peterbrough", &["peterbrough=Peterborough"]),
             ("birmignham new street", &["birmignham new street=Birmingham New Street"]),
+            ("peterrborrough", &["peterrborrough=Peterborough"]),
+            ("going topeterborough", &["topeterborough=Peterborough"]),
+            ("smallplease, notsmall", &["smallplease=small"]),
             ("a smal one", &["smal=small"]),
             ("shall we work", &[]),
         ],
@@ -128,6 +131,7 @@ fn counts_leave_out_codes_and_phone_numbers() {
             ("twenty-one guests, 4-star, 2nights", &["twenty-one=21", "4=4", "2nights=2"]),
             ("1,250 or 2.5 or -3", &["1,250=1250", "2.5=2.5", "-3=-3"]),
             ("a couple, half a dozen, two dozen", &["couple=2", "half a dozen=6", "two dozen=24"]),
+            ("a single night", &["single=1"]),
             ("ref AB12C-7, TR1234, flight BA-249", &[]),
             ("call 01223 323737 or 415-555-0199", &[]),
             ("at 18:30 on March 3rd", &[]),
