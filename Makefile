@@ -52,10 +52,10 @@ test-aarch64:
 	$(MAKE) dist ARCH=aarch64
 	tests/dist/emulated.sh $(TARGET)/dist/*-aarch64.tar.gz
 
-# It replaces the installed ONNX Runtime with the build for NVIDIA's GPUs.
+# It replaces the installed ONNX Runtime with the build for NVIDIA's GPUs. DEVICE=cuda tests one.
 test-gpu: build
 	$(RELEASE)/turnstate setup --gpu
-	$(CARGO) test --release --locked --lib on_a_gpu -- --ignored --nocapture --test-threads 1
+	$(CARGO) test --release --locked --lib ::on_$(DEVICE) -- --ignored --nocapture --test-threads 1
 
 # The targets below install PyTorch.
 

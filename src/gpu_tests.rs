@@ -122,8 +122,14 @@ macro_rules! on_each_device {
 
             #[test]
             #[ignore = "needs an NVIDIA GPU"]
-            fn on_a_gpu() {
-                [Device::Cuda, Device::TensorRt].into_iter().for_each(super::$test);
+            fn on_cuda() {
+                super::$test(Device::Cuda);
+            }
+
+            #[test]
+            #[ignore = "needs an NVIDIA GPU and TensorRT"]
+            fn on_tensorrt() {
+                super::$test(Device::TensorRt);
             }
         }
     )*};
