@@ -58,7 +58,7 @@ def test_a_resumed_run_equals_an_unbroken_one(featurizer, schema, tmp_path, monk
             Config(vocabulary=30_000, width=24, heads=2, inner=32, layers=3, head_width=16)
         )
         start = model.head.out.weight.clone()
-        recipe.train(model, "", batches, loop.Schedule(6, 2, warmup=1), tmp_path / checkpoint)
+        recipe.train(model, "", batches, recipe.Course(6, 1e-3, 1e-3, 0.1), tmp_path / checkpoint)
         assert not torch.equal(start, model.head.out.weight)
         return model.state_dict()
 
@@ -86,7 +86,8 @@ def test_a_summariser_writes_in_rust_what_it_learned(schema, examples, tmp_path)
     loop.train(
         model,
         rates,
-        lambda *_: summarizer_loss.loss(model, pairs),
+        lambda *_: pairs,
+        lambda batch: summarizer_loss.loss(model, batch),
         schedule,
         tmp_path / "run.pt",
         {},

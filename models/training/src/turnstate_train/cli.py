@@ -81,6 +81,7 @@ def parser() -> argparse.ArgumentParser:
     )
     tracker = command(commands, "tracker", "train the embedded tracker", bundle, *recipe)
     tracker.add_argument("--schema", type=Path, required=True, help="the default schema")
+    tracker.add_argument("--teacher", help="a larger checkpoint to train first, and then distil")
     command(commands, "summarizer", "train the embedded summariser", bundle, *recipe)
 
     soloist = commands.add_parser("soloist", help="GPT-2 as a tracker").add_subparsers(
@@ -160,7 +161,8 @@ def run(args: argparse.Namespace) -> None:
         case "fit":
             fit(args.schema, args.data, args.out, args.model, args.held_out, args.steps)
         case "tracker":
-            tracker.run(args.data, args.schema, args.base, args.work, args.out, args.steps)
+            models = args.base, args.teacher
+            tracker.run(args.data, args.schema, *models, args.work, args.out, args.steps)
         case "summarizer":
             summarizer.run(args.data, args.base, args.work, args.out, args.steps)
         case "soloist export":

@@ -1,5 +1,8 @@
 """Transformer parts that the tracker and the summariser share."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
 import torch
 from torch import Tensor, nn
 
@@ -27,11 +30,16 @@ def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None, heads
             version=1,
         )
     query, key, value = (by_head(x, heads) for x in (query, key, value))
-    # On a CPU in bfloat16, this is twice as fast as scaled_dot_product_attention.
-    scores = (query * query.shape[-1] ** -0.5) @ key.transpose(-1, -2)
     if bias is not None:
-        scores = scores + bias.to(scores.dtype)
-    return torch.matmul(scores.softmax(-1), value).transpose(1, 2).flatten(2)
+        bias = bias.to(query.dtype)
+    if query.is_cuda:
+        mask = None if bias is None else bias.contiguous()
+        read = nn.functional.scaled_dot_product_attention(query, key, value, mask)
+    else:
+        # On a CPU in bfloat16, this is twice as fast.
+        scores = (query * query.shape[-1] ** -0.5) @ key.transpose(-1, -2)
+        read = (scores if bias is None else scores + bias).softmax(-1) @ value
+    return read.transpose(1, 2).flatten(2)
 
 
 class FeedForward(nn.Module):
@@ -80,6 +88,21 @@ class EncoderLayer(nn.Module):
         attended, key, value = self.attention(x, bias, past)
         x = self.attention_norm(x + attended)
         return self.feed_norm(x + self.feed(x)), key, value
+
+
+@contextmanager
+def dropout(model: nn.Module, share: float) -> Iterator[None]:
+    """Drops out a share of what each attention and feed-forward layer adds."""
+
+    def drop(layer: nn.Module, _: object, output: Tensor) -> Tensor:
+        return nn.functional.dropout(output, share, layer.training)
+
+    with ExitStack() as hooks:
+        for layer in model.modules():
+            if isinstance(layer, SelfAttention | FeedForward):
+                last = layer.out if isinstance(layer, SelfAttention) else layer.down
+                hooks.enter_context(last.register_forward_hook(drop))
+        yield
 
 
 def copy_weights(module: nn.Module, source: dict[str, Tensor], parts: dict[str, list[str]]) -> None:

@@ -5,15 +5,16 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from turnstate_train import device
+
 CHECKPOINT_SECONDS = 180
-HALF = torch.cpu._is_avx512_bf16_supported()
-"""bfloat16 is faster only where the processor has instructions for it."""
+Batch = TypeVar("Batch")
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,6 @@ class Schedule:
         return min(1.0, (step + 1) / self.warmup, (self.steps - step) / max(self.decay, 1))
 
 
-def store_frozen_as_half(model: nn.Module) -> None:
-    """Autocast would convert a frozen model's weights again at every step."""
-    for layer in model.modules():
-        if HALF and isinstance(layer, nn.Linear):
-            layer.weight = nn.Parameter(layer.weight.bfloat16(), requires_grad=False)
-
-
 def save(path: Path, state: dict[str, Any]) -> None:
     """Writes a checkpoint whole or not at all."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -46,22 +40,23 @@ def save(path: Path, state: dict[str, Any]) -> None:
 def train(
     model: nn.Module,
     rates: list[tuple[list[nn.Parameter], float]],
-    step_loss: Callable[[int, random.Random], Tensor],
+    batch: Callable[[int, random.Random], Batch],
+    batch_loss: Callable[[Batch], Tensor],
     schedule: Schedule,
     checkpoint: Path,
     extras: dict[str, Any],
-    seed: int = 0,
 ) -> None:
     """Trains to the end of `schedule`, going on from `checkpoint` if it exists.
 
-    A step's data and noise depend on the seed and the step alone, so a resumed run equals an
-    unbroken one. `extras` is saved beside the weights.
+    A step's data and noise depend on the step alone, so a resumed run equals an unbroken one.
+    `extras` is saved beside the weights. The model ends on the processor.
     """
+    model.to(device.DEVICE)
     groups = [{"params": [p for p in group if p.requires_grad], "lr": lr} for group, lr in rates]
     optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
     start = 0
     if checkpoint.exists():
-        state = torch.load(checkpoint)
+        state = torch.load(checkpoint, "cpu")
         model.load_state_dict(state["model"])
         optimizer.load_state_dict(state["optimizer"])
         start = state["step"]
@@ -69,14 +64,14 @@ def train(
     saved, recent = time.monotonic(), list[float]()
     model.train()
     stop = schedule.steps
-    bar = tqdm(range(start, stop), initial=start, total=stop, mininterval=5)
-    for step in bar:
+    batches = device.batches(lambda step: batch(step, random.Random(step)), range(start, stop))
+    bar = tqdm(batches, initial=start, total=stop, mininterval=5)
+    for step, given in enumerate(bar, start):
         for group, (_, rate) in zip(optimizer.param_groups, rates, strict=True):
             group["lr"] = rate * schedule.factor(step)
-        rng = random.Random(f"{seed}/{step}")
-        torch.manual_seed(rng.getrandbits(32))
-        with torch.autocast("cpu", torch.bfloat16, enabled=HALF):
-            loss = step_loss(step, rng)
+        torch.manual_seed(step)
+        with device.autocast():
+            loss = batch_loss(given)
         torch.autograd.backward(loss)
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimizer.step()
@@ -87,4 +82,4 @@ def train(
             progress = {"model": model.state_dict(), "optimizer": optimizer.state_dict()}
             save(checkpoint, extras | progress | {"step": step + 1})
             saved = time.monotonic()
-    model.eval()
+    model.eval().cpu()

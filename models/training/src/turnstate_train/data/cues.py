@@ -29,7 +29,8 @@ TOPICS = {
         r"cuisine|(type|kind|sort) of (food|restaurant)|food type|(the|particular) food"
     ),
     "type": any_of(
-        r"(type|kind|sort) of (attraction|place|thing)|attraction (type|in mind)|what type"
+        r"(type|kind|sort) of (attraction|place|thing)|attraction (type|in mind)|what type",
+        r"(particular|specific|certain) type\b(?! of)",
     ),
     "stars": any_of(r"\bstars?\b|rating"),
     "parking": any_of(r"\bparking"),
@@ -58,9 +59,11 @@ REJECTS = any_of(
 MOVES_ON = any_of(r"\b(also|bye|goodbye|all i need|will be all|that is all|that's all)\b|thank")
 INDIFFERENT = any_of(
     r"(does|do)( not|n'?t) (really )?(matter|care|mind|have (a|any) .{0,20}preference)",
-    r"\bno (real |particular |specific )?preference|surprise me|flexible|\bopen to\b",
+    r"(do not|don'?t) (really )?have (anything|an?|any)\b.{0,25}(in mind|specific|particular|range)",
+    r"^ ?no (particular|specific|price range)\b",
+    r"\bno (\w+ ){0,2}preference|surprise me|flexible|\bopen to\b",
     r"not (too |very |really |that )?(picky|important|particular|concerned)",
-    r"\b(any|anything|anywhere|anytime|whatever)\b.{0,20} "
+    r"\b(any|anything|anywhere|anytime|anyone|whatever|either)\b.{0,20} "
     r"(is|will|would|should) (be )?(fine|do|ok|work)",
     r"^ ?(not really|not particularly|any|anything|anywhere|either)( really)?$",
     r"^ ?any(thing)? (in|that)\b",

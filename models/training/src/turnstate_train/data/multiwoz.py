@@ -16,6 +16,7 @@ PROPER = {*cues.VENUES, "station", "weekday", "food", "landmark"}
 PRONOUN_ONE = re.compile(
     r"(\b(that|this|the|which|any|another|first|last|pick|choose|is there|find|good) )1\b"
 )
+COUNTED_ONE = re.compile(r"\b1 (?=(night|day|person|ticket|seat)\b)")
 
 
 class Retyper:
@@ -35,6 +36,8 @@ class Retyper:
             user = message["role"] == "user"
             meal = flat(message.get("state", {})).get(("restaurant", "time"))
             text, pieces, end = PRONOUN_ONE.sub(r"\1one", message["content"]), [], 0
+            if rng.random() < 0.1:
+                text = COUNTED_ONE.sub("a single ", text)
             for start, stop, value, types in self.featurizer.extract(text):
                 if start >= end:
                     typed = text[start:stop]

@@ -11,7 +11,7 @@ from turnstate._native import SummaryFeaturizer
 from turnstate_train.summarizer import base
 from turnstate_train.summarizer.model import Summarizer
 
-VOCABULARY, PROMPT_TOKENS, SUMMARY_TOKENS = 16_384, 50, 384
+VOCABULARY, PROMPT_TOKENS, SUMMARY_TOKENS = 16_384, 100, 384
 TAGS = {"[USER]": "ĠUser", "[SYSTEM]": "ĠAgent", "[SEP]": "ĠTranscript"}
 """A frozen model cannot learn new embeddings, so each tag borrows a capitalised word's."""
 ENDING = ".safetensors"

@@ -16,9 +16,9 @@ from turnstate_train.data.embedded import default_schema, extractor
 from turnstate_train.data.repair import Repairer
 from turnstate_train.sapt import skeletons
 from turnstate_train.sapt.base import ENDING
-from turnstate_train.sapt.steps import STEPS, Tuner
+from turnstate_train.sapt.steps import STEPS, Step, Tuner
 
-STATE_SAMPLES, SHOTS = 2400, 100
+SKELETON_SAMPLES, SHOTS = 2000, 100
 VARIANTS = {
     "prompt-tuning": (4,),
     "spot": (1, 4),
@@ -47,7 +47,7 @@ class Corpora:
         rng, samples, schema = random.Random(0), [], default_schema()
         repair = Repairer(extractor(schema), json.loads(schema))
         dialogues = corpus.read(self.data / "train.jsonl.gz")
-        for dialogue in map(repair, rng.sample(dialogues, min(STATE_SAMPLES, len(dialogues)))):
+        for dialogue in map(repair, rng.sample(dialogues, len(dialogues))):
             ends = [at + 1 for at, it in enumerate(dialogue["messages"]) if it["role"] == "user"]
             samples.append({"messages": dialogue["messages"][: rng.choice(ends[len(ends) // 2 :])]})
         return samples
@@ -56,12 +56,14 @@ class Corpora:
         dialogues, _ = todsum.split(corpus.read(self.data / "dev.jsonl.gz"))
         return [it | {"summary": todsum.respelled(it["summary"])} for it in dialogues[:SHOTS]]
 
-    def samples(self, task: str) -> list[Dialogue]:
-        path = self.work / f"{task}.jsonl"
+    def samples(self, step: Step) -> list[Dialogue]:
+        """Probing is slow, so only some samples get a skeleton."""
+        path = self.work / f"{step.task}.jsonl"
         if not path.exists():
-            samples = self.state() if task == "state" else self.summary()
-            corpus.write(path, with_skeletons(Engine(), samples))
-        return corpus.read(path)
+            samples = self.state() if step.task == "state" else self.summary()
+            probed = with_skeletons(Engine(), samples[:SKELETON_SAMPLES])
+            corpus.write(path, probed + samples[SKELETON_SAMPLES:])
+        return [it for it in corpus.read(path) if "skeleton" in it or not step.skeleton]
 
 
 def run(data: Path, tuner: Tuner, work: Path, out: Path, lora: bool) -> None:
@@ -74,7 +76,7 @@ def run(data: Path, tuner: Tuner, work: Path, out: Path, lora: bool) -> None:
         suffix = tuner.ablation.suffix() if any(STEPS[it].skeleton for it in path) else ""
         name = "".join(map(str, path)) + suffix + ("-lora" if delta else "")
         start, file = trained(path[:-1]), work / f"{name}{ENDING}"
-        tuner.tune(path[-1], corpora.samples(STEPS[path[-1]].task), start, file, delta)
+        tuner.tune(path[-1], corpora.samples(STEPS[path[-1]]), start, file, delta)
         return file
 
     files = {name: trained(path) for name, path in sorted(PROMPTS.items(), key=lambda it: it[1])}

@@ -4,33 +4,35 @@ import json
 import random
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from turnstate_train import loop
+from turnstate_train import device, loop
 from turnstate_train.data.dialogues import Dialogue
 from turnstate_train.lora import Delta
 from turnstate_train.sapt import base, skeletons
 from turnstate_train.summarizer.loss import Example, loss
 
-RATE, LORA_RATE, BATCH = 3e-2, 5e-4, 2
-STATE_EPOCHS, SUMMARY_EPOCHS = 1, 8
+RATE, LORA_RATE = 3e-2, 5e-4
 
 
 @dataclass(frozen=True)
 class Step:
     task: str
     skeleton: bool
+    epochs: int
+    batch: int
 
 
 STEPS = {
-    1: Step("state", False),
-    2: Step("state", True),
-    3: Step("summary", True),
-    4: Step("summary", False),
+    1: Step("state", False, 4, 16),
+    2: Step("state", True, 3, 16),
+    3: Step("summary", True, 24, 8),
+    4: Step("summary", False, 24, 8),
 }
 
 
@@ -77,27 +79,33 @@ class Tuner:
         learned = nn.Module()
         learned.prompt = prompt = nn.Parameter(first)
         rates = [([prompt], RATE)]
-        loop.store_frozen_as_half(model)
+        device.freeze(model)
         if delta_out:
             learned.delta = delta = Delta(model, None)
             delta.attach(model)
             rates.append((list(delta.parameters()), LORA_RATE))
 
+        @lru_cache(maxsize=1)
+        def shuffled(epoch: int) -> list[Dialogue]:
+            return random.Random(epoch).sample(dialogues, len(dialogues))
+
         def example(at: int) -> Example:
             epoch, place = divmod(at, len(dialogues))
-            dialogue = random.Random(epoch).sample(dialogues, len(dialogues))[place]
+            dialogue = shuffled(epoch)[place]
             targets = self.ablation.targets(step, dialogue)
             return featurizer.example(json.dumps(dialogue), json.dumps(targets))
 
-        def step_loss(index: int, _: random.Random) -> Tensor:
-            # One at a time, they need no padding.
-            losses = [loss(model, [example(index * BATCH + it)], prompt) for it in range(BATCH)]
-            return torch.stack(losses).mean()
+        def batch(index: int, _: random.Random) -> list[Example]:
+            return [example(index * step.batch + it) for it in range(step.batch)]
 
-        epochs = STATE_EPOCHS if step.task == "state" else SUMMARY_EPOCHS
-        steps = self.steps or -(-epochs * len(dialogues) // BATCH)
+        def batch_loss(examples: list[Example]) -> Tensor:
+            # A processor would spend as long on padding as on text.
+            groups = [examples] if device.GPU else [[it] for it in examples]
+            return torch.stack([loss(model, group, prompt) for group in groups]).mean()
+
+        steps = self.steps or -(-step.epochs * len(dialogues) // step.batch)
         schedule = loop.Schedule(steps, decay=steps, warmup=steps // 20 + 1)
-        loop.train(learned, rates, step_loss, schedule, out.with_suffix(".pt"), {})
+        loop.train(learned, rates, batch, batch_loss, schedule, out.with_suffix(".pt"), {})
         if delta_out:
             delta.save(delta_out)
         out.write_bytes(base.prompt_bytes(prompt))

@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 from turnstate._native import PromptFeaturizer
 
-from turnstate_train import loop
+from turnstate_train import device, loop
 from turnstate_train.data import dialogues as corpus
 from turnstate_train.data import multiwoz, sgd, templated
 from turnstate_train.data.embedded import default_schema, extractor
@@ -40,14 +40,15 @@ def train(
         return
     torch.manual_seed(0)
     model, tokenizer = base.pretrained(base_model)
-    loop.store_frozen_as_half(model)
+    device.freeze(model)
     delta = Delta(model.body, start)
     delta.attach(model.body)
     featurizer = PromptFeaturizer(tokenizer, model.config.positions)
     loop.train(
         delta,
         [(list(delta.parameters()), rate)],
-        lambda step, rng: loss(model, Batch.collate(featurizer, *plan(step, rng))),
+        lambda step, rng: Batch.collate(featurizer, *plan(step, rng)),
+        lambda batch: loss(model, batch),
         loop.Schedule(steps, decay=steps * 2 // 3, warmup=min(30, steps // 10 + 1)),
         out.with_suffix(".pt"),
         {},

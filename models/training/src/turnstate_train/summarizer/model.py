@@ -80,7 +80,8 @@ class Encoder(nn.Module):
         ids, positions = tokens.unbind(-1)
         x = self.words(ids) + self.positions(positions)
         if prompt is not None:
-            x = torch.cat((prompt + self.positions(torch.arange(prompt.shape[1])), x), 1)
+            first = torch.arange(prompt.shape[1], device=prompt.device)
+            x = torch.cat((prompt + self.positions(first), x), 1)
         x = self.norm(x)
         for layer in self.layers:
             x, _, _ = layer(x, bias)

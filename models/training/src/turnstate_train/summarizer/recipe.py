@@ -55,7 +55,8 @@ def run(data: Path, base_model: str | None, work: Path, out: Path, steps: int | 
     loop.train(
         model,
         [(list(model.parameters()), RATE)],
-        lambda step, rng: loss(model, examples(step, rng)),
+        examples,
+        lambda batch: loss(model, batch),
         loop.Schedule(steps, decay=steps * 2 // 3),
         work / "summarizer.pt",
         {"config": asdict(model.config), "tokenizer": tokenizer},

@@ -40,21 +40,19 @@ class Sequences:
             distances[index, :size, :size] = example["distances"]
         return cls(tokens, distances)
 
-    def pooling(self, ranges: Sequence[Tensor]) -> Tensor:
-        """A matrix that takes the mean over each range of each sequence, laid end to end."""
-        count, length = self.tokens.shape[:2]
-        flat = torch.cat([spans + index * length for index, spans in enumerate(ranges)])
-        at = torch.arange(count * length)
-        return ((flat[:, :1] <= at) & (at < flat[:, 1:])) / (flat[:, 1:] - flat[:, :1])
+    def joined(self, ranges: Sequence[Tensor]) -> Tensor:
+        """Each sequence's token ranges, as ranges of the sequences laid end to end."""
+        return torch.cat([it + index * self.tokens.shape[1] for index, it in enumerate(ranges)])
 
 
 @dataclass
 class Batch:
     texts: Sequences
-    text_pooling: Tensor
+    text_ranges: Tensor
     row_texts: Tensor
     dialogues: Sequences
-    candidate_pooling: Tensor
+    candidate_ranges: Tensor
+    """[candidates, 4]: the sub-prompt and the mention."""
     tags: Tensor
     pass_tokens: Tensor
     """[passes, longest]: indices into the dialogues laid end to end, or -1."""
@@ -66,35 +64,32 @@ class Batch:
     def collate(cls, featurizer: Featurizer, dialogues: Sequence[Dialogue]) -> "Batch":
         described = [tensors(arrays) for arrays in featurizer.descriptions()]
         texts = Sequences.pad(described)
-        text_pooling = texts.pooling([example["ranges"] for example in described])
+        text_ranges = texts.joined([example["ranges"] for example in described])
         row_texts = torch.tensor(featurizer.row_texts())
 
         examples = [tensors(featurizer.example(json.dumps(dialogue))) for dialogue in dialogues]
         sequences = Sequences.pad(examples)
         length = sequences.tokens.shape[1]
-        prompts = sequences.pooling([example["candidates"][:, :2] for example in examples])
-        mentions = sequences.pooling([example["candidates"][:, 2:] for example in examples])
         tags = torch.full((len(examples), length), UNTAGGED)
-        passes, answers = [], []
+        answers = []
         question = turn = candidate = 0
         for index, example in enumerate(examples):
             tags[index, : len(example["tags"])] = example["tags"][:, 0]
-            passes.append(example["passes"] + index * length)
             own = example["answers"].long()
-            own[:, 3] += (own[:, 3] > len(row_texts) + len(text_pooling)) * candidate
+            own[:, 3] += (own[:, 3] > len(row_texts) + len(text_ranges)) * candidate
             answers.append(own + torch.tensor([question, turn, 0, 0, 0, 0]))
             question += int(own[-1, 0]) + 1 if len(own) else 0
             turn += len(example["passes"])
             candidate += len(example["candidates"])
-        ranges = torch.cat(passes)
+        ranges = sequences.joined([example["passes"] for example in examples])
         longest = -(-int((ranges[:, 1] - ranges[:, 0]).max()) // 8) * 8
         pass_tokens = ranges[:, :1] + torch.arange(longest)
         return cls(
             texts=texts,
-            text_pooling=text_pooling,
+            text_ranges=text_ranges,
             row_texts=row_texts,
             dialogues=sequences,
-            candidate_pooling=prompts + mentions,
+            candidate_ranges=sequences.joined([example["candidates"] for example in examples]),
             tags=tags,
             pass_tokens=pass_tokens.masked_fill(pass_tokens >= ranges[:, 1:], -1),
             row_ids=torch.cat([e["row_ids"] for e in examples]).view(turn, len(row_texts), 3),

@@ -14,7 +14,6 @@ from turnstate._native import (
     standalone_schema,
 )
 
-from turnstate_train import loop
 from turnstate_train.bundle import check_target
 from turnstate_train.data import templated
 from turnstate_train.data.dialogues import UNLABELLED, Dialogue, flat
@@ -27,7 +26,7 @@ from turnstate_train.tracker.export import export
 from turnstate_train.tracker.restore import restore
 
 PASSES, FEWEST_STEPS, MOST_STEPS = 16, 60, 1500
-PACE = 0.5
+BODY_RATE, HEAD_RATE = 7.5e-5, 3.5e-4
 BATCH_CHARACTERS = 3000
 MIXTURE = {"own": 0.85, "templated": 0.15}
 """The templated share keeps corrections and the like from being forgotten."""
@@ -98,8 +97,8 @@ def fit(
     steps = steps or min(max(wanted, FEWEST_STEPS), MOST_STEPS)
     batch = recipe.batches(featurizer, sources, interleave([(steps, MIXTURE)]))
     with tempfile.TemporaryDirectory() as work:
-        schedule = loop.Schedule(steps, decay=steps * 2 // 3, warmup=10)
-        recipe.train(base.model, base.tokenizer, batch, schedule, Path(work) / "fit.pt", PACE)
+        course = recipe.Course(steps, BODY_RATE, HEAD_RATE)
+        recipe.train(base.model, base.tokenizer, batch, course, Path(work) / "fit.pt")
     export(
         base.model,
         base.tokenizer,

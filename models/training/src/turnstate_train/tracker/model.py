@@ -51,7 +51,7 @@ class Body(nn.Module):
         """Each token's last state beside its first, and the keys and values to cache."""
         ids, positions, segments = tokens.unbind(-1)
         embedded = self.norm(self.words(ids) + self.positions(positions) + self.segments(segments))
-        if torch.is_autocast_enabled("cpu"):
+        if torch.is_autocast_enabled(tokens.device.type):
             embedded, distances = embedded.bfloat16(), distances.bfloat16()
         own = distances if past is None else distances[:, :, past.shape[1] :]
         local = own.unsqueeze(1).sign() * -HIDDEN

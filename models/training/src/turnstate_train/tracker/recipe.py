@@ -2,36 +2,42 @@
 
 import json
 import random
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import torch
-from tqdm import tqdm
-from turnstate import Engine
+from torch import Tensor
+from turnstate import TurnstateError
 from turnstate._native import Featurizer, standalone_schema
 
-from turnstate_train import loop
+from turnstate_train import device, loop
 from turnstate_train.data import dialogues as corpus
 from turnstate_train.data import multiwoz, sgd, templated
-from turnstate_train.data.dialogues import Dialogue
-from turnstate_train.data.relabel import relabel
+from turnstate_train.data.dialogues import Dialogue, Json
 from turnstate_train.data.repair import Repairer
-from turnstate_train.data.sources import Source, interleave
+from turnstate_train.data.sources import BATCH_CHARACTERS, Source, interleave
+from turnstate_train.layers import dropout
 from turnstate_train.tracker import base
 from turnstate_train.tracker.batch import Batch
 from turnstate_train.tracker.export import ReadOut, export
 from turnstate_train.tracker.loss import loss
 from turnstate_train.tracker.model import Tracker
 
-STEPS = 20_000
-BODY_RATE, HEAD_RATE = 1.5e-4, 7e-4
-Mixture = tuple[float, dict[str, float]]
-"""A share of all the steps, and each source's share of those."""
-FIRST_STAGE = [(0.06, {"sgd": 1.0}), (0.56, {"multiwoz": 0.4, "sgd": 0.35, "templated": 0.25})]
-SECOND_STAGE = [(0.38, {"multiwoz": 0.46, "sgd": 0.2, "templated": 0.34})]
-SECOND_PACE = 0.7
-DECAY_SHARE = 0.6
+
+@dataclass(frozen=True)
+class Course:
+    steps: int
+    body_rate: float
+    head_rate: float
+    dropout: float = 0.0
+
+
+TEACHER, STUDENT = Course(5_000, 7e-5, 5e-4, 0.1), Course(10_000, 2e-4, 7e-4, 0.05)
+BATCH_SCALE = 3
+MIXTURE = [(0.03, {"sgd": 1.0}), (0.97, {"multiwoz": 0.48, "sgd": 0.3, "templated": 0.22})]
+"""Shares of all the steps, and each source's share of those."""
+DECAY_SHARE = 0.7
 TEXT_STEPS = 3
 """Descriptions get gradients on one step in this many, which saves a tenth of the time."""
 CALIBRATION_BATCHES = 24
@@ -61,58 +67,79 @@ def train(
     model: Tracker,
     tokenizer: str,
     batch: Batches,
-    schedule: loop.Schedule,
+    course: Course,
     checkpoint: Path,
-    pace: float = 1.0,
+    teacher: Tracker | None = None,
 ) -> None:
-    """Trains at `pace` times the usual learning rates."""
-    loop.train(
-        model,
-        [
-            (list(model.body.parameters()), pace * BODY_RATE),
-            (list(model.head.parameters()), pace * HEAD_RATE),
-        ],
-        lambda step, rng: loss(model, batch(step, rng), learn_texts=rng.randrange(TEXT_STEPS) == 0),
-        schedule,
-        checkpoint,
-        {"config": asdict(model.config), "tokenizer": tokenizer},
-    )
+    def batch_loss(given: Batch) -> Tensor:
+        return loss(model, given, bool(torch.randint(TEXT_STEPS, ()) == 0), teacher)
+
+    rates = [
+        (list(model.body.parameters()), course.body_rate),
+        (list(model.head.parameters()), course.head_rate),
+    ]
+    steps, extras = course.steps, {"config": asdict(model.config), "tokenizer": tokenizer}
+    schedule = loop.Schedule(steps, round(steps * DECAY_SHARE), warmup=max(10, steps // 40))
+    with dropout(model, course.dropout):
+        loop.train(model, rates, batch, batch_loss, schedule, checkpoint, extras)
+
+
+def repaired(data: Path, featurizer: Featurizer, schema: Json, path: Path) -> list[Dialogue]:
+    """MultiWOZ's training set, and the dev dialogues that have no 2.4 labels. Kept at `path`."""
+    if not path.exists():
+        train, dev, held = (
+            corpus.read(data / f"multiwoz/{part}.jsonl.gz") for part in ("train", "dev", "dev-2.4")
+        )
+        ids = {it["id"] for it in held}
+        dialogues = train + [it for it in dev if it["id"] not in ids]
+        corpus.write(path, list(map(Repairer(featurizer, schema), dialogues)))
+    return corpus.read(path)
+
+
+def mixed(data: Path, work: Path, featurizer: Featurizer, schema: Json, steps: int) -> Batches:
+    """The batches of a run of `steps` over all three sources."""
+    characters = BATCH_SCALE * BATCH_CHARACTERS
+    dialogues = repaired(data, featurizer, schema, work / "repaired.jsonl")
+    sources = {
+        "multiwoz": multiwoz.source(dialogues, schema, featurizer, characters),
+        "sgd": sgd.source(data / "sgd", featurizer, characters=characters),
+        "templated": templated.source(schema, BATCH_SCALE * templated.DIALOGUES),
+    }
+    plan = interleave([(round(steps * share) + 1, mixture) for share, mixture in MIXTURE])
+    return batches(featurizer, sources, plan)
 
 
 def run(
-    data: Path, schema_path: Path, base_model: str | None, work: Path, out: Path, steps: int | None
+    data: Path,
+    schema_path: Path,
+    base_model: str | None,
+    teacher_model: str | None,
+    work: Path,
+    out: Path,
+    steps: int | None,
 ) -> None:
     """Trains, or goes on training, in `work`, and writes the bundle to `out`.
 
-    The first stage learns MultiWOZ's labels as the rules repair them. Its result then mends
-    those labels for the second.
+    A larger teacher, if one is named, learns the labels first. Its answers then mend them.
     """
-    steps = steps or STEPS
     torch.manual_seed(0)
     model, tokenizer = base.pretrained(base_model or base.BASE)
     schema_text = standalone_schema(schema_path)
-    schema = json.loads(schema_text)
-    featurizer = Featurizer(tokenizer, model.config.window, schema_text)
-    others = {"sgd": sgd.source(data / "sgd", featurizer), "templated": templated.source(schema)}
-
-    def stage(
-        name: str, labelled: list[Dialogue], mixtures: Sequence[Mixture], pace: float, folder: Path
-    ) -> None:
-        sources = others | {"multiwoz": multiwoz.source(labelled, schema, featurizer)}
-        plan = interleave([(round(steps * share), mixture) for share, mixture in mixtures])
-        batch = batches(featurizer, sources, plan)
-        schedule = loop.Schedule(len(plan), round(len(plan) * DECAY_SHARE))
-        train(model, tokenizer, batch, schedule, work / f"{name}.pt", pace)
-        export(model, tokenizer, schema_text, calibration(batch, len(plan)), folder, READ_OUT)
-
-    relabelled = work / "relabelled.jsonl"
-    if not relabelled.exists():
-        original = corpus.read(data / "multiwoz/train.jsonl.gz")
-        repaired = list(map(Repairer(featurizer, schema), original))
-        stage("teacher", repaired, FIRST_STAGE, 1.0, work / "teacher")
-        teacher = Engine(model=work / "teacher")
-        pairs = tqdm(list(zip(repaired, original, strict=True)), "relabelling", mininterval=5)
-        corpus.write(relabelled, [relabel(teacher, *pair) for pair in pairs])
-    model.load_state_dict(torch.load(work / "teacher.pt")["model"])
-    stage("student", corpus.read(relabelled), SECOND_STAGE, SECOND_PACE, out)
+    schema, featurizer = (
+        json.loads(schema_text),
+        Featurizer(tokenizer, model.config.window, schema_text),
+    )
+    teacher = None
+    if teacher_model:
+        teacher, own = base.pretrained(teacher_model)
+        if json.loads(own)["model"]["vocab"] != json.loads(tokenizer)["model"]["vocab"]:
+            raise TurnstateError(f"{teacher_model} has another vocabulary than the base model's")
+        course = replace(TEACHER, steps=steps or TEACHER.steps)
+        batch = mixed(data, work, featurizer, schema, course.steps)
+        train(teacher, tokenizer, batch, course, work / "teacher.pt")
+        device.freeze(teacher)
+    course = replace(STUDENT, steps=steps or STUDENT.steps)
+    batch = mixed(data, work, featurizer, schema, course.steps)
+    train(model, tokenizer, batch, course, work / "student.pt", teacher)
+    export(model, tokenizer, schema_text, calibration(batch, course.steps), out, READ_OUT)
     export(model, tokenizer, schema_text, None, work / "tracker-float32", READ_OUT)
