@@ -115,7 +115,8 @@ impl Conversation {
         &self.messages
     }
 
-    /// A summary of what the user wants. It states no value that the belief state lacks.
+    /// A summary of what the user wants. It states no value that the belief state lacks, and none
+    /// that was only implied: each was said, or given to [`set`](Self::set).
     pub fn summary(&self) -> Result<Summary> {
         self.stream_summary(|_| ControlFlow::Continue(()))
     }
@@ -131,6 +132,7 @@ impl Conversation {
             state: &self.state(),
             outline: &self.outline,
             messages: &self.messages,
+            today: self.today,
             layout: &self.focus.layout,
             prompt: self.prompt.as_ref(),
         };
@@ -156,6 +158,9 @@ impl Conversation {
     pub fn set(&mut self, domain: &str, slot: &str, value: &str) -> Result<()> {
         let slot = self.slot(domain, slot)?;
         let outcome = self.focus.layout.assignment(slot, value, self.today)?;
+        if let Outcome::Set(_, value) | Outcome::Add(_, value) = &outcome {
+            self.outline.give(self.messages.len(), &value.text);
+        }
         self.memory.belief.apply(&outcome);
         Ok(())
     }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 /// What the sentences so far have got right and wrong.
 #[derive(Clone)]
-pub(super) struct Review<'a> {
+pub(crate) struct Review<'a> {
     reader: &'a Reader<'a>,
     messages: &'a [Message],
     seen: BTreeSet<String>,
@@ -23,18 +23,24 @@ impl<'a> Review<'a> {
 
     /// Passes a sentence whose values one domain of the state holds, in the roles that the
     /// sentence gives them. A value that the user corrected or never gave fails, and so does a
-    /// sentence with nothing new, or a question that the user did not ask.
+    /// sentence with nothing new, a stray word, or a question that the user did not ask.
     pub fn passes(&mut self, text: &str) -> bool {
         if !self.seen.insert(text.replace(',', "")) {
             return false;
         }
         let sentence = self.reader.read(text);
-        // A sentence with no value in it reports what the user asked about.
+        // A sentence with no value in it has to report what the user asked about.
         if sentence.claims.is_empty() {
-            return sentence.was_asked(self.messages);
+            return !sentence.stray
+                && sentence.reports_requests()
+                && sentence.was_asked(self.messages);
         }
+        // A value that is given twice, as in "at 19:00, from ely to 19:00", has no slot of its own.
+        let distinct = |slots: &[Option<&str>]| {
+            BTreeSet::from_iter(slots.iter().flatten()).len() == slots.len()
+        };
         match sentence.support(self.reader.state) {
-            Some((domain, slots)) if !slots.contains(&None) => {
+            Some((domain, slots)) if !sentence.stray && distinct(&slots) => {
                 let known = self.stated.len();
                 self.stated.extend(slots.into_iter().flatten().map(|slot| (domain, slot)));
                 self.stated.len() > known
@@ -48,13 +54,18 @@ impl<'a> Review<'a> {
         }
     }
 
-    /// The domains with a wish still unstated, of which it has stated nothing or got something wrong.
-    pub fn missed(&self) -> BTreeSet<&'a str> {
+    /// The domains with a wish still unstated.
+    pub fn open(&self) -> BTreeSet<&'a str> {
         let open = self.reader.state.iter().filter(|&(domain, slot, value)| {
             value.as_slice() != [DONTCARE] && !self.stated.contains(&(domain, slot))
         });
+        open.map(|it| it.0).collect()
+    }
+
+    /// Those of them of which it has stated nothing or got something wrong.
+    pub fn missed(&self) -> BTreeSet<&'a str> {
         let untouched = |domain: &str| !self.stated.iter().any(|(own, _)| *own == domain);
-        open.map(|it| it.0).filter(|it| self.wrong.contains(it) || untouched(it)).collect()
+        self.open().into_iter().filter(|it| self.wrong.contains(it) || untouched(it)).collect()
     }
 }
 
@@ -68,16 +79,16 @@ mod tests {
     #[test]
     fn a_sentence_must_agree_with_the_state() {
         let schema = Schema::from_json(include_str!("../../models/tracker/schema.json")).unwrap();
-        let manifest: serde_json::Value =
-            include_str!("../../models/summarizer/manifest.json").parse().unwrap();
         let state = serde_json::from_str(
-            r#"{"train": {"departure": "ely", "destination": "norwich", "arrive": "09:30"},
-                "hotel": {"area": "north", "people": "2", "stay": "5", "parking": "yes"},
+            r#"{"train": {"departure": "ely", "destination": "norwich", "arrive": "09:30",
+                          "leave": "dontcare"},
+                "hotel": {"area": "north", "people": "2", "stay": "5", "parking": "yes",
+                          "name": "avalon"},
                 "attraction": {"name": "clare college", "area": "west"}}"#,
         );
         let reader = Reader {
             layout: &Layout::new(schema).unwrap(),
-            wording: &serde_json::from_value(manifest["settings"]["wording"].clone()).unwrap(),
+            wording: &crate::summarize::Wording::of_the_recipe(),
             state: &state.unwrap(),
         };
         let messages = [Message::new(Role::User, "What is their postal code?").unwrap()];
@@ -96,6 +107,7 @@ mod tests {
             ("For the train, the user wants departure: norwich; destination: ely.", 0, ""),
             ("this train leaves at 09:30.", 0, ""),
             ("this train arrives at 09:30, and departure is 09:30.", 0, ""),
+            ("this train arrives at 09:30, from ely to 09:30.", 0, ""),
             ("this train arrives at 09:45.", 0, ""),
             ("this train arrives on monday.", 0, ""),
             ("it is for 2 people in the west.", 0, ""),
@@ -105,7 +117,15 @@ mod tests {
             ("For the hotel, the user wants parking: no.", 0, ""),
             ("the hotel is in the north, with parking and internet.", 0, ""),
             ("the hotel is in the west.", 0, ""),
+            ("the hotel's name is avalon.", 1, "hotel"),
             ("the hotel's name is worth house.", 0, ""),
+            ("the hotel's name is wurth hoose.", 0, ""),
+            ("the hotel's name is.", 0, ""),
+            ("the hotel is in the north of paris.", 0, ""),
+            ("the user asks the agnet for the postcode.", 0, ""),
+            ("the user has no preference for the departure time of the train.", 1, "train"),
+            ("the user has no preference for the arrival time of the train.", 0, ""),
+            ("the user has no preference for the parking of the hotel.", 0, ""),
         ] {
             let mut review = Review::new(&reader, &messages);
             let count = sentences(summary).filter(|it| review.passes(it)).count();

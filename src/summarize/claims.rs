@@ -1,15 +1,19 @@
 //! Reads a summary back: which values each sentence states, and for which slots.
 
 use super::settings::{Stems, Wording};
+use crate::extract::Mention;
 use crate::extract::words::{self, Word};
 use crate::metrics::spelling;
 use crate::schema::ValueType;
 use crate::track::layout::{Layout, spoken};
-use crate::{Date, Message, Role, State};
+use crate::{DONTCARE, Date, Message, Role, State};
 use std::collections::HashSet;
 use std::ops::Range;
 
 const DENIALS: [&str; 3] = ["no", "not", "without"];
+
+/// Where a value stands in a text, and what its words can mean.
+type Stretch = (Range<usize>, Vec<String>);
 
 pub(crate) struct Reader<'a> {
     pub layout: &'a Layout,
@@ -24,12 +28,14 @@ pub(crate) struct Sentence<'a> {
     pub claims: Vec<Claim<'a>>,
     /// For each request that it reports, the stems of words that make it.
     requests: Vec<&'a [String]>,
+    /// It has a word that is neither the model's own nor part of a value, such as a garbled name.
+    pub stray: bool,
 }
 
 /// One stated value.
 pub(crate) struct Claim<'a> {
     /// What its words can mean, such as a count or an hour.
-    readings: Vec<String>,
+    pub readings: Vec<String>,
     /// The slot that the sentence calls it by, as in "day: friday" or "with parking".
     label: Option<&'a str>,
     /// The slots that the words around it rule out.
@@ -48,8 +54,16 @@ fn has_stem(word: &Word, stems: &[String]) -> bool {
         .any(|stem| word.folded == *stem || (stem.len() > 2 && word.folded.starts_with(stem)))
 }
 
+/// Which of `prose` spell the name of a domain or a slot.
+fn place(prose: &[&Word], name: &str) -> Option<Range<usize>> {
+    let name = spoken(name);
+    let parts = Vec::from_iter(name.split_whitespace());
+    let spells = |run: &[&Word]| run.iter().map(|it| &*it.folded).eq(parts.iter().copied());
+    prose.windows(parts.len().max(1)).position(spells).map(|at| at..at + parts.len())
+}
+
 impl<'a> Reader<'a> {
-    fn values(
+    pub(super) fn values(
         &self,
         text: &str,
         words: &[Word],
@@ -65,11 +79,18 @@ impl<'a> Reader<'a> {
         );
         // A word that counts as English is never mended, so a garbled name cannot pass as real.
         let found = self.layout.extractor.extract(text, words, &types, today, &|_| exact);
-        found.into_iter().map(|it| (it.range, it.value.text.to_string())).collect()
+        let value = |Mention { mut range, value }| {
+            // In "the hotel's name", the ending is no part of the value.
+            if text[range.clone()].strip_suffix("'s") == Some(&value.text) {
+                range.end -= "'s".len();
+            }
+            (range, value.text.to_string())
+        };
+        found.into_iter().map(value).collect()
     }
 
     /// The stretches of `text` that are values, in order, each with its readings.
-    fn stretches(&self, text: &str, words: &[Word]) -> Vec<(Range<usize>, Vec<String>)> {
+    pub(super) fn stretches(&self, text: &str, words: &[Word]) -> Vec<Stretch> {
         let (mut found, lower) = (self.values(text, words, None, true), text.to_ascii_lowercase());
         for value in self.state.iter().flat_map(|(.., held)| held.as_slice()) {
             if !matches!(&**value, "" | "yes" | "no") {
@@ -82,7 +103,7 @@ impl<'a> Reader<'a> {
             }
         }
         found.sort_by_key(|(at, _)| (at.start, std::cmp::Reverse(at.end)));
-        let mut stretches: Vec<(Range<usize>, Vec<String>)> = Vec::new();
+        let mut stretches: Vec<Stretch> = Vec::new();
         for (at, value) in found {
             match stretches.last_mut() {
                 Some((last, readings)) if *last == at => readings.push(value),
@@ -94,47 +115,56 @@ impl<'a> Reader<'a> {
     }
 
     pub fn read(&self, text: &str) -> Sentence<'a> {
-        let (schema, words) = (&*self.layout.schema, words::split(text));
-        let mut stretches = self.stretches(text, &words);
-        let in_name = |word: &Word| {
-            let holds =
-                |at: &Range<usize>| at.len() > word.range.len() && at.contains(&word.range.start);
-            stretches.iter().any(|(at, _)| holds(at))
-        };
+        let words = words::split(text);
+        let stretches = self.stretches(text, &words);
+        let holder = |word: &Word| stretches.iter().find(|(at, _)| at.contains(&word.range.start));
+        let in_name = |word: &Word| holder(word).is_some_and(|(at, _)| at.len() > word.range.len());
         let prose = Vec::from_iter(words.iter().filter(|it| !it.punctuation && !in_name(it)));
-        let place = |name: &str| {
-            let name = spoken(name);
-            let parts = Vec::from_iter(name.split_whitespace());
-            let spells = |run: &[&Word]| run.iter().map(|it| &*it.folded).eq(parts.iter().copied());
-            prose.windows(parts.len().max(1)).position(spells)
-        };
-        let named = Vec::from_iter(schema.domains().filter(|domain| place(domain).is_some()));
-        // "The hotel" names the domain, though it is also a type of lodging.
-        stretches.retain(|(at, _)| {
-            self.label(text, at).is_some() || !named.contains(&&text[at.clone()])
+        let has = |name: &str| place(&prose, name).is_some();
+        let named = Vec::from_iter(self.layout.schema.domains().filter(|domain| has(domain)));
+        let stray = self.wording.words.as_ref().is_some_and(|own| {
+            prose.iter().any(|word| !own.contains(&word.folded) && holder(word).is_none())
         });
-        let mut claims = Vec::from_iter(stretches.into_iter().map(|(at, readings)| {
-            let label = self.label(text, &at);
-            let ruled_out = if label.is_some() { Vec::new() } else { self.ruled_out(&at, &prose) };
-            Claim { readings, label, ruled_out }
-        }));
-        let mut features = HashSet::new();
-        for slot in schema.slots.iter().filter(|slot| slot.types.contains(&ValueType::Boolean)) {
-            let Some(at) = place(&slot.name).filter(|_| features.insert(&slot.name)) else {
-                continue;
-            };
-            let end =
-                prose[at + spoken(&slot.name).split_whitespace().count().max(1) - 1].range.end;
-            let denied = match text[end..].strip_prefix(": ") {
-                Some(rest) if rest.starts_with("no preference") => continue,
+        let made = self.wording.requests.iter().filter(|(word, _)| has(word));
+        let requests = made.map(|(_, stems)| &stems[..]).collect();
+        // "The hotel" names the domain, though it is also a type of lodging.
+        let values = stretches.iter().filter_map(|(at, readings)| match self.label(text, at) {
+            None if named.contains(&&text[at.clone()]) => None,
+            None => Some(Claim {
+                readings: readings.clone(),
+                label: None,
+                ruled_out: self.ruled_out(at, &prose),
+            }),
+            label => Some(Claim { readings: readings.clone(), label, ruled_out: Vec::new() }),
+        });
+        let others = self.waivers(text).unwrap_or_else(|| self.features(text, &prose));
+        let claims = values.chain(others).collect();
+        Sentence { named, claims, requests, stray }
+    }
+
+    /// A yes or a no for each boolean slot that the sentence names.
+    fn features(&self, text: &str, prose: &[&Word]) -> Vec<Claim<'a>> {
+        let mut seen = HashSet::new();
+        let slots = self.layout.schema.slots.iter();
+        let booleans = slots.filter(|slot| slot.types.contains(&ValueType::Boolean));
+        let claim = |name: &'a str| {
+            let at = place(prose, name).filter(|_| seen.insert(name))?;
+            let denied = match text[prose[at.end - 1].range.end..].strip_prefix(": ") {
+                Some(rest) if rest.starts_with("no preference") => return None,
                 Some(rest) => rest.starts_with("no"),
-                None => prose[..at].iter().any(|word| DENIALS.contains(&&*word.folded)),
+                None => prose[..at.start].iter().any(|word| DENIALS.contains(&&*word.folded)),
             };
-            let readings = vec![if denied { "no" } else { "yes" }.to_owned()];
-            claims.push(Claim { readings, label: Some(&slot.name), ruled_out: Vec::new() });
-        }
-        let made = self.wording.requests.iter().filter(|(word, _)| place(word).is_some());
-        Sentence { named, claims, requests: made.map(|(_, stems)| &stems[..]).collect() }
+            Some(Claim::labelled(name, if denied { "no" } else { "yes" }))
+        };
+        booleans.map(|slot| &*slot.name).filter_map(claim).collect()
+    }
+
+    /// A `dontcare` for each slot in "no preference for the area and price range of the hotel".
+    fn waivers(&self, text: &str) -> Option<Vec<Claim<'a>>> {
+        let (list, _) = text.split_once(" no preference for the ")?.1.rsplit_once(" of the ")?;
+        let nouns = list.split(", ").flat_map(|it| it.split(" and "));
+        let slot = |noun| self.wording.nouns.iter().find(|it| it.1 == noun).map_or("", |it| it.0);
+        Some(nouns.map(|noun| Claim::labelled(slot(noun), DONTCARE)).collect())
     }
 
     /// The longest slot name that stands before the value at `at`, with a colon or "is".
@@ -159,18 +189,6 @@ impl<'a> Reader<'a> {
         let after =
             self.wording.after.iter().flat_map(|group| others(group, &after[..after.len().min(1)]));
         before.chain(after).collect()
-    }
-
-    /// The spelling of every value that anyone said.
-    pub fn said(&self, messages: &[Message], today: Option<Date>) -> HashSet<String> {
-        let mut said = HashSet::new();
-        for Message { content, .. } in messages {
-            let words = words::split(content);
-            let mended = self.values(content, &words, today, false).into_iter().map(|it| it.1);
-            let typed = self.stretches(content, &words).into_iter().flat_map(|it| it.1);
-            said.extend(mended.chain(typed).map(|value| spelling("", &value)));
-        }
-        said
     }
 }
 
@@ -210,7 +228,11 @@ impl Sentence<'_> {
     }
 }
 
-impl Claim<'_> {
+impl<'a> Claim<'a> {
+    fn labelled(slot: &'a str, value: &str) -> Self {
+        Self { readings: vec![value.to_owned()], label: Some(slot), ruled_out: Vec::new() }
+    }
+
     fn slots<'s>(&self, state: &'s State, domain: &str) -> impl Iterator<Item = &'s str> {
         let holds = move |&(own, slot, held): &(&str, &str, &crate::SlotValue)| {
             let is = |value: &String, reading: &String| {
@@ -225,12 +247,5 @@ impl Claim<'_> {
                 && held.as_slice().iter().any(|value| self.readings.iter().any(|it| is(value, it)))
         };
         state.iter().filter(holds).map(|(_, slot, _)| slot)
-    }
-
-    /// Whether it is a yes or no, or one of the values that [`Reader::said`] gave.
-    pub fn was_said(&self, said: &HashSet<String>) -> bool {
-        self.readings
-            .iter()
-            .any(|it| matches!(&**it, "yes" | "no") || said.contains(&spelling("", it)))
     }
 }

@@ -1,9 +1,12 @@
 //! Summaries: BART writes, and each sentence is checked against the belief state.
 
 mod bart;
-mod check;
+pub(crate) mod check;
 pub(crate) mod claims;
+mod describer;
+pub(crate) mod grounds;
 mod model;
+mod phrases;
 mod plain;
 mod search;
 mod settings;
@@ -13,17 +16,20 @@ mod writer;
 
 #[cfg(any(test, feature = "training"))]
 pub(crate) use settings::Reads;
+pub(crate) use settings::Wording;
 pub(crate) use soft_prompt::SoftPrompt;
 
 use crate::bundle::Bundle;
 use crate::runtime::Placement;
 use crate::track::layout::Layout;
-use crate::{Error, Message, Result, State, limits};
+use crate::{Date, Error, Message, Result, State, limits};
 use check::Review;
+use describer::Describer;
+use grounds::Grounds;
 use model::Model;
 use once_cell::sync::OnceCell;
 use serde::Serialize;
-use settings::{Settings, Wording};
+use settings::Settings;
 use source::Outline;
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -40,8 +46,8 @@ pub struct Summary {
     /// The summary.
     #[serde(rename = "summary")]
     pub text: String,
-    /// Some or all of it was built from the state by rule: the model does not know these slots,
-    /// or it left a domain out or got it wrong.
+    /// Some or all of it was built from the state by rule, as the model left something out or
+    /// got it wrong.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub plain: bool,
     /// The conversation was too long to read whole. The model read all of the state, and the
@@ -57,10 +63,12 @@ impl std::fmt::Display for Summary {
 }
 
 /// What is summarised.
+#[derive(Clone, Copy)]
 pub(crate) struct Subject<'a> {
     pub state: &'a State,
     pub outline: &'a Outline,
     pub messages: &'a [Message],
+    pub today: Option<Date>,
     pub layout: &'a Layout,
     pub prompt: Option<&'a SoftPrompt>,
 }
@@ -149,26 +157,26 @@ impl Summarizer {
         SoftPrompt::new(&file, &self.bundle.file(&file)?, width, most)
     }
 
-    /// The model's sentences that pass the check, then a plain one for each domain that they miss.
+    /// The model's sentences that pass the check, then plain ones for what they miss.
     pub fn summarize(&self, subject: &Subject, sink: Sink) -> Result<Summary> {
-        let Subject { state, messages, layout, .. } = *subject;
-        let Settings { slots, checked, beams, wording, .. } = &self.settings;
+        let Subject { state, outline, messages, today, layout, prompt } = *subject;
+        let Settings { checked, beams, wording, .. } = &self.settings;
+        let grounds = Grounds { messages, outline, today };
+        let state = &grounds.state(&claims::Reader { layout, wording, state });
+        let subject = &Subject { state, ..*subject };
         let reader = claims::Reader { layout, wording, state };
         let summary = Summary { text: String::new(), plain: false, reduced: false };
         let review = Review::new(&reader, messages);
         let mut writer = Writer { subject, review, checked: *checked, sink, summary };
-        let known = |(domain, slot, _): (&str, &str, _)| {
-            slots
-                .as_ref()
-                .is_none_or(|it| it.get(domain).is_some_and(|own| own.iter().any(|it| it == slot)))
-        };
-        if state.iter().all(known) && !(*checked && state.is_empty()) {
+        if self.settings.knows(&layout.schema, state) && !(*checked && state.is_empty()) {
             writer.draft(self.model()?, *beams)?;
             if *checked {
                 writer.mend(self.model()?)?;
             }
         }
-        writer.finish()
+        let book = wording.phrasebook.as_ref().filter(|_| !state.is_empty());
+        let describer = |book| Ok::<_, Error>(Describer { model: self.model()?, prompt, book });
+        writer.finish(book.map(describer).transpose()?)
     }
 
     /// The state that the model writes for `messages`, and then with each of `deleted` left out.

@@ -5,13 +5,18 @@ use crate::{DONTCARE, SlotValue};
 
 pub(super) const NOTHING: &str = "The user has not asked for anything specific.";
 
+/// As in "lock, pump and helmet".
+pub(super) fn listed(value: &SlotValue) -> String {
+    match value.as_slice() {
+        [rest @ .., last] if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => value.to_string(),
+    }
+}
+
 pub(super) fn sentence(domain: &str, slots: &[(&str, &SlotValue)]) -> String {
-    let clause = |&(slot, value): &(&str, &SlotValue)| match (spoken(slot), value.as_slice()) {
-        (slot, [only]) if only == DONTCARE => format!("{slot}: no preference"),
-        (slot, [rest @ .., last]) if !rest.is_empty() => {
-            format!("{slot}: {} and {last}", rest.join(", "))
-        }
-        (slot, _) => format!("{slot}: {value}"),
+    let clause = |&(slot, value): &(&str, &SlotValue)| match value.as_slice() {
+        [only] if only == DONTCARE => format!("{}: no preference", spoken(slot)),
+        _ => format!("{}: {}", spoken(slot), listed(value)),
     };
     let clauses: Vec<_> = slots.iter().map(clause).collect();
     format!("For the {}, the user wants {}.", spoken(domain), clauses.join("; "))

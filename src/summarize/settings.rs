@@ -1,7 +1,10 @@
 //! The manifest of a summariser. `docs/bundles.md` explains each setting.
 
+use super::phrases::Phrasebook;
+use crate::{Schema, State};
 use indexmap::IndexMap;
 use serde::Deserialize;
+use std::collections::HashSet;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -19,9 +22,21 @@ pub(super) struct Settings {
     pub checked: bool,
     /// The soft prompt to start with, if the encoder takes one.
     pub prompt: Option<String>,
-    /// The slots that it learned to write about, by domain, if it knows no others.
+    /// The slots that it learned to write about, in its own words, by domain, if not any.
     pub slots: Option<IndexMap<String, Vec<String>>>,
     pub wording: Wording,
+}
+
+impl Settings {
+    /// Whether `schema` has all the slots that the model learned, and `state` no others. Under
+    /// another schema, the same names may hold other kinds of value.
+    pub fn knows(&self, schema: &Schema, state: &State) -> bool {
+        let Some(learned) = &self.slots else { return true };
+        let has =
+            |domain, slot| learned.get(domain).is_some_and(|own| own.iter().any(|it| it == slot));
+        learned.iter().all(|(domain, own)| own.iter().all(|it| schema.slot(domain, it).is_some()))
+            && state.iter().all(|(domain, slot, _)| has(domain, slot))
+    }
 }
 
 /// What the encoder is given.
@@ -47,4 +62,23 @@ pub(crate) struct Wording {
     pub(super) after: Vec<Stems>,
     /// Words that report a request, with those that the user may have asked it in.
     pub(super) requests: Stems,
+    /// What it calls each slot that the user has no preference for.
+    pub(super) nouns: IndexMap<String, String>,
+    /// If given, every word that it may write outside a value.
+    pub(super) words: Option<HashSet<String>>,
+    /// If given, how it writes about the slots of any schema.
+    pub(crate) phrasebook: Option<Phrasebook>,
+}
+
+#[cfg(test)]
+impl Wording {
+    /// The one that the embedded summariser's recipe exports.
+    pub(super) fn of_the_recipe() -> Self {
+        let parts = [
+            include_str!("../../models/training/src/turnstate_train/summarizer/wording.json"),
+            include_str!("../../models/training/src/turnstate_train/summarizer/templated.json"),
+        ];
+        let fields = |json| serde_json::from_str::<serde_json::Map<_, _>>(json).unwrap();
+        serde_json::from_value(parts.into_iter().flat_map(fields).collect()).unwrap()
+    }
 }

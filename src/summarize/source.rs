@@ -2,7 +2,7 @@
 
 use super::settings::Reads;
 use crate::prompt::Vocabulary;
-use crate::track::layout::spoken;
+use crate::track::layout::{said, spoken};
 use crate::{Message, Result, Role, SlotValue, State};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,8 @@ use std::ops::Range;
 pub(crate) const SEPARATOR: &str = "[SEP]";
 /// With less room than this many tokens, there is no point in trying older messages.
 const SHORT_MESSAGE: usize = 16;
+/// The characters of a value that are enough to choose the words around it.
+const GLIMPSE: usize = 16;
 
 /// The course of a conversation, as far as a summary needs it. Snapshots store it as it is.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -21,6 +23,9 @@ pub(crate) struct Outline {
     domains: Vec<(usize, String)>,
     /// The user's messages that changed the state or asked about a slot.
     salient: Vec<usize>,
+    /// The values that the application set, each with the count of messages when it first did.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    given: IndexMap<String, usize>,
 }
 
 impl Outline {
@@ -34,6 +39,15 @@ impl Outline {
         }
     }
 
+    /// Records that the application set `value` after this many messages.
+    pub fn give(&mut self, messages: usize, value: &str) {
+        self.given.entry(value.to_owned()).or_insert(messages);
+    }
+
+    pub fn given(&self) -> impl Iterator<Item = &str> {
+        self.given.keys().map(String::as_str)
+    }
+
     /// Whether it can be the outline of this many messages.
     pub fn is_within(&self, messages: usize) -> bool {
         self.salient.is_sorted() && self.salient.last() < Some(&messages)
@@ -42,6 +56,7 @@ impl Outline {
     /// Forgets `message` and those after it.
     pub fn truncate(&mut self, message: usize) {
         self.domains.retain(|(first, _)| *first < message);
+        self.given.retain(|_, after| *after <= message);
         self.salient.truncate(self.salient.partition_point(|&index| index < message));
     }
 
@@ -125,6 +140,18 @@ impl Encoding<'_> {
         }
         ids.push(self.vocabulary.id("</s>")?);
         Ok(ids)
+    }
+
+    /// The encoder's input for slots of any schema, or `None` if it is too long.
+    pub fn slots(&self, domain: &str, slots: &[(&str, &SlotValue)]) -> Result<Option<Source>> {
+        let mut text = format!("| {}", spoken(domain));
+        for (slot, value) in slots {
+            let glimpse = String::from_iter(said(&value.to_string()).chars().take(GLIMPSE));
+            text += &format!(" | {} = {glimpse}", spoken(slot));
+        }
+        let (start, end) = (self.vocabulary.id("<s>")?, self.vocabulary.id("</s>")?);
+        let ids = [vec![start], self.text(&text)?, vec![end]].concat();
+        Ok((ids.len() <= self.limit).then_some(Source { ids, reduced: false }))
     }
 
     /// The encoder's input for the messages in `span`, or `None` if the state alone is too long.

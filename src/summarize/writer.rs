@@ -2,13 +2,14 @@
 
 use super::check::Review;
 use super::claims::sentences;
+use super::describer::Describer;
 use super::model::Model;
 use super::{Sink, Subject, Summary, plain};
 use crate::{Error, Result};
 use std::ops::Range;
 
 /// Beams for a second try at one domain.
-const RETRY_BEAMS: usize = 4;
+pub(super) const RETRY_BEAMS: usize = 4;
 
 pub(super) struct Writer<'a, 's> {
     pub subject: &'a Subject<'a>,
@@ -41,13 +42,13 @@ impl Writer<'_, '_> {
         Ok(())
     }
 
-    /// Asks again about each domain that the draft left out or got wrong, by itself: with its own
+    /// Asks again about each domain in which the draft left a wish unstated, by itself: with its own
     /// messages, and then with none, as they may be what misled the model.
     pub fn mend(&mut self, model: &Model) -> Result<()> {
         let Subject { state, outline, messages, .. } = *self.subject;
         for (domain, _) in outline.arrange(state) {
             for span in [outline.span(domain, messages.len()), 0..0] {
-                if self.review.missed().contains(domain) {
+                if self.review.open().contains(domain) {
                     self.retry(model, domain, span)?;
                 }
             }
@@ -73,13 +74,20 @@ impl Writer<'_, '_> {
         Ok(())
     }
 
-    /// Adds a plain sentence for each domain that is still missed, or for all if nothing is said.
-    pub fn finish(mut self) -> Result<Summary> {
+    /// Covers each domain that is still missed, or all if nothing is said: in the phrasebook's
+    /// words if there is a `describer`, and then in a plain sentence.
+    pub fn finish(mut self, describer: Option<Describer>) -> Result<Summary> {
         let Subject { state, outline, .. } = *self.subject;
         let (silent, missed) = (self.summary.text.is_empty(), self.review.missed());
         for (domain, mut slots) in outline.arrange(state) {
-            if silent || (self.checked && missed.contains(domain)) {
-                slots.retain(|(slot, _)| !self.review.stated.contains(&(domain, slot)));
+            if !(silent || (self.checked && missed.contains(domain))) {
+                continue;
+            }
+            slots.retain(|(slot, _)| !self.review.stated.contains(&(domain, slot)));
+            if let Some(describer) = &describer {
+                slots = describer.describe(domain, &slots, |sentence| self.add(sentence))?;
+            }
+            if !slots.is_empty() {
                 self.summary.plain = true;
                 self.emit(&plain::sentence(domain, &slots))?;
             }

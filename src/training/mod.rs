@@ -1,6 +1,7 @@
 //! Training examples, made by the same code that serves. `turnstate-train` is its only user, so
 //! this module is not part of the stable API.
 
+mod checker;
 mod example;
 mod oracle;
 mod prompts;
@@ -8,6 +9,7 @@ mod sequence;
 mod spans;
 mod summaries;
 
+pub use checker::{Passed, Phrased, SummaryChecker};
 pub use prompts::{Lesson, PromptFeaturizer};
 pub use summaries::{SummaryFeaturizer, Target};
 

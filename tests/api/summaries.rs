@@ -1,7 +1,7 @@
 use crate::{BIKES, ENGINE, talk};
 use std::ops::ControlFlow;
 use turnstate::metrics::Faithfulness;
-use turnstate::{Engine, Error};
+use turnstate::{Conversation, Engine, Error, SnapshotForm};
 
 const DINNER: [&str; 5] = [
     "I want an expensive Turkish restaurant in the centre.",
@@ -25,7 +25,7 @@ fn greedy_and_beam_search_state_the_final_values() {
 }
 
 #[test]
-fn another_schema_gets_plain_sentences() {
+fn another_schema_gets_its_own_names_and_values() {
     let mut chat = BIKES.conversation();
     for (slot, value) in
         [("bike", "tandem"), ("shop", "dontcare"), ("extras", "lock"), ("extras", "pump")]
@@ -33,11 +33,29 @@ fn another_schema_gets_plain_sentences() {
         chat.set("rental", slot, value).unwrap();
     }
     let summary = chat.summary().unwrap();
-    assert!(summary.plain);
-    assert_eq!(
-        summary.text,
-        "For the rental, the user wants bike: tandem; shop: no preference; extras: lock and pump."
+    let has = |words: &str| summary.text.contains(words);
+    assert!(
+        ["rental", "tandem", "no preference", "lock and pump"].into_iter().all(has),
+        "{summary}"
     );
+    assert!(!["hotel", "train", "#"].into_iter().any(has), "{summary}");
+    assert_eq!(summary.plain, has("For the rental, the user wants "), "{summary}");
+}
+
+#[test]
+fn a_value_is_stated_only_if_it_was_said_or_set() {
+    let mut chat = talk(&ENGINE, &["A train to Ely on Friday.", "> How many tickets?", "Just me."]);
+    assert_eq!(chat.state().get("train", "people").unwrap().to_string(), "1");
+    let counts = |chat: &Conversation| chat.summary().unwrap().text.contains(char::is_numeric);
+    assert!(!counts(&chat) && chat.summary().unwrap().text.contains("friday"));
+    chat.set("train", "people", "1").unwrap();
+    assert!(
+        counts(&chat)
+            && counts(&ENGINE.restore(&chat.snapshot(SnapshotForm::Small).unwrap()).unwrap())
+    );
+    chat.undo().unwrap();
+    chat.user("Just me.").unwrap();
+    assert!(!counts(&chat));
 }
 
 #[test]
@@ -90,6 +108,7 @@ fn faithfulness_checks_slots_as_well_as_values() {
         ("The train goes from Norwich to Ely on Friday.", [3, 1, 0, 1]),
         ("The train goes from Ely on Monday at 09:15.", [3, 1, 2, 1]),
         ("The hotel is for 2 people.", [1, 0, 0, 0]),
+        ("The hotel's name is Avalon.", [1, 0, 1, 0]),
     ] {
         let it = Faithfulness::new(&chat, summary, &serde_json::from_str(gold).unwrap()).unwrap();
         assert_eq!(

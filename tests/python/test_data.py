@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from turnstate_train.data import multiwoz, sgd, templated, todsum, typist
+from turnstate_train.data import multiwoz, sgd, templated, typist
 from turnstate_train.data.dialogues import changes, user_messages, with_changes
 from turnstate_train.data.relabel import relabel
 from turnstate_train.data.repair import Repairer
@@ -129,19 +129,6 @@ def test_sgd_labels_are_reachable_under_both_kinds_of_schema(featurizer, tmp_pat
         assert not unreachable(featurizer.with_schema(json.dumps(own_schema)), varied)
         times.add(str(varied["messages"][0]["state"]["Shows_1"]["start_time"]))
     assert times == {"6 pm", "['18:00']"}
-
-
-def test_summaries_lose_typos_and_unsupported_values(featurizer, schema):
-    editor = todsum.Editor(featurizer, schema)
-    original = dialogue(("", "A train to Ely.", {"train.destination": "ely"}))
-    corrected = editor.corrected(
-        original | {"summary": "the agnet finds a train to ely. it leaves at 09:00."}
-    )
-    assert corrected["summary"] == "the agent finds a train to ely."
-    swapped = editor.swapped(corrected, random.Random(1))
-    (message,) = swapped["messages"]
-    place = message["state"]["train"]["destination"]
-    assert place != "ely" and place in message["content"] and place in swapped["summary"]
 
 
 def test_an_epoch_has_each_dialogue_once_in_batches_of_one_schema():

@@ -29,7 +29,7 @@ mod _native {
     use super::conversation::{Conversation, Engine};
     #[pymodule_export]
     use super::training::{
-        Featurizer, PromptFeaturizer, SummaryFeaturizer, evaluate, read_dialogues, rouge, spelling,
-        standalone_schema, tracker_files,
+        Featurizer, PromptFeaturizer, SummaryChecker, SummaryFeaturizer, evaluate, read_dialogues,
+        rouge, spelling, standalone_schema, tracker_files,
     };
 }

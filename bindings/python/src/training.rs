@@ -159,6 +159,30 @@ impl SummaryFeaturizer {
         let targets: Vec<_> = serde_json::from_str(targets).map_err(raise)?;
         dialogue.parse().and_then(|it| self.0.example(&it, &targets)).map_err(raise)
     }
+
+    fn slots_example(&self, state: &str, summary: &str) -> PyResult<(Vec<u32>, Vec<u32>)> {
+        self.0.slots_example(&serde_json::from_str(state).map_err(raise)?, summary).map_err(raise)
+    }
+}
+
+#[pyclass(frozen, module = "turnstate._native")]
+pub struct SummaryChecker(training::SummaryChecker);
+
+#[pymethods]
+impl SummaryChecker {
+    #[new]
+    fn new(schema: &str, wording: &str) -> PyResult<Self> {
+        let schema = Schema::from_json(schema).map_err(raise)?;
+        training::SummaryChecker::new(schema, wording).map(Self).map_err(raise)
+    }
+
+    fn passed(&self, dialogue: &str) -> PyResult<Vec<training::Passed>> {
+        dialogue.parse().and_then(|it| self.0.passed(&it)).map_err(raise)
+    }
+
+    fn phrases(&self, state: &str) -> PyResult<(String, Vec<training::Phrased>)> {
+        self.0.phrases(&serde_json::from_str(state).map_err(raise)?).map_err(raise)
+    }
 }
 
 #[pyfunction]

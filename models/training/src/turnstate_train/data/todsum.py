@@ -1,12 +1,16 @@
-"""TODSum's summaries, made fit to learn from: spelled right, and true to their dialogues."""
+"""TODSum's summaries, made fit to learn from: spelled right, true, and complete."""
 
+import json
 import random
 import re
+from functools import cache
 
-from turnstate._native import Featurizer
+from turnstate._native import Featurizer, SummaryChecker
 
 from turnstate_train.data import typist
 from turnstate_train.data.dialogues import Dialogue, Json, flat, nested, user_messages
+from turnstate_train.data.excerpts import entity_values, summarised
+from turnstate_train.data.recap import Recap
 
 HELD_OUT = 100
 """Dev dialogues kept out of training, for choosing settings."""
@@ -25,6 +29,7 @@ CORRECTIONS = {
     "he asks": "asks",
     "he could": "they could",
     "he plans": "they plan",
+    "is in the park": "is a park",
     "isexpress": "is express",
     "leaveat": "departure time",
     "livepool": "liverpool",
@@ -53,14 +58,33 @@ def respelled(summary: str) -> str:
     return text.replace(" 1 people", " 1 person")
 
 
-class Editor:
+def corrected(dialogue: Dialogue, checker: SummaryChecker, recap: Recap) -> Dialogue:
+    """Mends typos, drops the sentences that the check would, and adds the slots left unstated."""
+    passed = checker.passed(json.dumps(dialogue | {"summary": respelled(dialogue["summary"])}))
+    sentences = [[sentence] for sentence, _ in passed]
+    for domain, slots in user_messages(dialogue)[-1]["state"].items():
+        own = [at for at, (_, stated) in enumerate(passed) if domain in dict(stated)]
+        stated = {slot for at in own for _, slot in passed[at][1]}
+        # "The college" passes for a name, but does not give it.
+        if not any(slots.get("name", "") in passed[at][0] for at in own):
+            stated.discard("name")
+        rest = {slot: value for slot, value in slots.items() if slot not in stated}
+        if own:
+            sentences[own[-1]] += recap.sentences(domain, rest, [], known=True)
+        else:
+            sentences.append(recap.sentences(domain, rest, []))
+    return dialogue | {"summary": " ".join(f"{it}." for group in sentences for it in group)}
+
+
+class Swapper:
     def __init__(self, featurizer: Featurizer, schema: Json) -> None:
-        self.featurizer = featurizer
-        entities = schema["entities"]
-        self.pools = {
-            name: [e if isinstance(e, str) else e["value"] for e in entities[name]]
-            for name in entities
-        }
+        # Of "4" as a count and as a time, the count is meant.
+        self.found = cache(
+            lambda text: sorted(
+                featurizer.extract(text), key=lambda f: (f[0], "number" not in f[3])
+            )
+        )
+        self.pools = entity_values(schema)
         # References word their sentences around these, so swapping them would garble the text.
         for name in ("lodging", "attraction_type", "attraction", "landmark"):
             del self.pools[name]
@@ -69,53 +93,25 @@ class Editor:
             f"{hour:02}:{minute:02}" for hour in range(24) for minute in range(0, 60, 5)
         ]
 
-    def values(self, text: str) -> set[str]:
-        return {value for _, _, value, _ in self.featurizer.extract(text)}
-
-    def corrected(self, dialogue: Dialogue) -> Dialogue:
-        """Mends typos, and drops sentences with a value that the final state does not hold."""
-        text = respelled(dialogue["summary"])
-        state = flat(user_messages(dialogue)[-1]["state"])
-        held = self.values(". ".join(map(str, state.values()))) | {"hotel"}
-
-        def supported(sentence: str) -> bool:
-            readings: dict[int, set[str]] = {}
-            for start, _, value, types in self.featurizer.extract(sentence):
-                if "attraction_type" not in types:
-                    readings.setdefault(start, set()).add(value)
-            return all(values & held for values in readings.values())
-
-        return dialogue | {"summary": " ".join(filter(supported, re.split(r"(?<=\.) +", text)))}
-
-    def swapped(self, dialogue: Dialogue, rng: random.Random) -> Dialogue:
+    def __call__(self, dialogue: Dialogue, rng: random.Random) -> Dialogue:
         """The same dialogue about other values, so that the model copies and does not recall."""
         swaps: dict[str, str] = {}
 
         def swap(text: str, spoken: bool = False) -> str:
             pieces, end = [], 0
-            found = self.featurizer.extract(text)
-            # Of "4" as a count and as a time, the count is meant.
-            for start, stop, value, types in sorted(
-                found, key=lambda f: (f[0], "number" not in f[3])
-            ):
+            for start, stop, value, types in self.found(text):
                 if start < end:
                     continue
                 pool = self.pools.get(types[0], [])
                 if value in pool and value not in swaps:
-                    swaps[value] = rng.choice([v for v in pool if v not in swaps.values()])
+                    drawn = rng.sample(pool, min(len(pool), len(swaps) + 1))
+                    swaps[value] = next(v for v in drawn if v not in swaps.values())
                 new = swaps.get(value, text[start:stop])
                 pieces += [text[end:start], typist.number(new, rng) if spoken else new]
                 end = stop
             return "".join(pieces) + text[end:]
 
-        messages = [
-            {
-                "role": "user",
-                "content": swap(message["content"], spoken=True),
-                "state": nested(
-                    {slot: swap(value) for slot, value in flat(message["state"]).items()}
-                ),
-            }
-            for message in user_messages(dialogue)
-        ]
-        return {"messages": messages, "summary": swap(dialogue["summary"])}
+        turns = user_messages(dialogue)
+        state = nested({slot: swap(value) for slot, value in flat(turns[-1]["state"]).items()})
+        texts = [swap(turn["content"], spoken=True) for turn in turns]
+        return summarised(texts, state, swap(dialogue["summary"]))

@@ -1,6 +1,7 @@
 """Reads a pretrained BART, whole or shrunk to some of its layers and tokens."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -16,7 +17,7 @@ from turnstate_train.summarizer.model import Config, Summarizer
 
 BASE = "facebook/bart-base"
 ENCODER_LAYERS, DECODER_LAYERS, VOCABULARY = 3, 2, 6144
-SOURCE_TOKENS, SUMMARY_TOKENS = 512, 192
+SOURCE_TOKENS, SUMMARY_TOKENS = 512, 256
 POSITION_OFFSET = 2
 """BART's position table starts with two unused rows."""
 TABLES = ("shared.weight", "embed_tokens.weight")
@@ -76,6 +77,11 @@ class Checkpoint:
         self.tokenizer: Json = json.loads((self.folder / "tokenizer.json").read_text("utf-8"))
         self.positions: int = self.config["max_position_embeddings"]
 
+    def words(self) -> list[str]:
+        """The words in lower case that are whole tokens."""
+        tokens = self.tokenizer["model"]["vocab"]
+        return [token[1:] for token in tokens if re.fullmatch("Ġ[a-z]{3,}", token)]
+
     def model(
         self,
         tokens: Sequence[str],
@@ -123,9 +129,8 @@ class Checkpoint:
         return model
 
 
-def pretrained(name: str, texts: Iterable[str]) -> tuple[Summarizer, str]:
+def pretrained(checkpoint: Checkpoint, texts: Iterable[str]) -> tuple[Summarizer, str]:
     """A BART shrunk for `texts`, and its `tokenizer.json`."""
-    checkpoint = Checkpoint(name)
     whole = Tokenizer.from_str(json.dumps(checkpoint.tokenizer))
     counts = Counter(token for text in texts for token in whole.encode(" " + text.lower()).tokens)
     tokenizer = trimmed(checkpoint.tokenizer, (it for it, _ in counts.most_common()), VOCABULARY)

@@ -15,12 +15,20 @@ from turnstate_train.quantize import quantize
 from turnstate_train.summarizer.loss import Example, loss
 from turnstate_train.summarizer.model import Summarizer
 
+TEMPLATED = "templated.json"
+"""The words and phrases that the embedded summariser learns, and is held to."""
+
+
+def wording(*names: str) -> Json:
+    """How summaries are read back: `wording.json`, and what these further files add to it."""
+    texts = (files(__package__).joinpath(it).read_text("utf-8") for it in ("wording.json", *names))
+    return {name: part for text in texts for name, part in json.loads(text).items()}
+
 
 def settings(model: Summarizer) -> Json:
     """What every summariser's manifest has."""
     sizes = ("vocabulary", "width", "heads", "decoder_layers", "source_tokens", "summary_tokens")
-    wording = json.loads(files(__package__).joinpath("wording.json").read_text("utf-8"))
-    return {name: getattr(model.config, name) for name in sizes} | {"wording": wording}
+    return {name: getattr(model.config, name) for name in sizes} | {"wording": wording()}
 
 
 def add_graphs(writer: BundleWriter, model: Summarizer, prompted: bool) -> None:
@@ -60,7 +68,13 @@ def export(
         name: [slot for slot, spec in domain["slots"].items() if not spec.get("request_only")]
         for name, domain in schema["domains"].items()
     }
-    own = {"reads": "state", "beams": 1, "checked": True, "slots": slots}
+    own = {
+        "reads": "state",
+        "beams": 1,
+        "checked": True,
+        "slots": slots,
+        "wording": wording(TEMPLATED),
+    }
     writer = BundleWriter("bart", settings(model) | own)
     add_graphs(writer, model, prompted=False)
     writer.add_text("tokenizer.json", tokenizer)
