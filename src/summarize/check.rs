@@ -54,25 +54,24 @@ impl<'a> Review<'a> {
         }
     }
 
-    /// The domains with a wish still unstated.
-    pub fn open(&self) -> BTreeSet<&'a str> {
+    /// The domains with a wish still unstated. Of a model that need not state them all, only those
+    /// of which it has stated nothing or got something wrong.
+    pub fn missed(&self) -> BTreeSet<&'a str> {
         let open = self.reader.state.iter().filter(|&(domain, slot, value)| {
             value.as_slice() != [DONTCARE] && !self.stated.contains(&(domain, slot))
         });
-        open.map(|it| it.0).collect()
-    }
-
-    /// Those of them of which it has stated nothing or got something wrong.
-    pub fn missed(&self) -> BTreeSet<&'a str> {
         let untouched = |domain: &str| !self.stated.iter().any(|(own, _)| *own == domain);
-        self.open().into_iter().filter(|it| self.wrong.contains(it) || untouched(it)).collect()
+        let complete = self.reader.wording.complete;
+        open.map(|it| it.0)
+            .filter(|it| complete || self.wrong.contains(it) || untouched(it))
+            .collect()
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::summarize::claims::sentences;
+    use crate::summarize::{Wording, claims::sentences};
     use crate::track::layout::Layout;
     use crate::{Role, Schema};
 
@@ -88,7 +87,7 @@ mod tests {
         );
         let reader = Reader {
             layout: &Layout::new(schema).unwrap(),
-            wording: &crate::summarize::Wording::of_the_recipe(),
+            wording: &Wording { complete: false, ..Wording::of_the_recipe() },
             state: &state.unwrap(),
         };
         let messages = [Message::new(Role::User, "What is their postal code?").unwrap()];
@@ -134,5 +133,8 @@ mod tests {
                 ["attraction", "hotel", "train"].into_iter().filter(|it| !missed.contains(it));
             assert_eq!((count, right.next().unwrap_or("")), (passed, covered), "{summary}");
         }
+        let reader = Reader { wording: &Wording::of_the_recipe(), ..reader };
+        let mut review = Review::new(&reader, &messages);
+        assert!(review.passes("the hotel is in the north") && review.missed().contains("hotel"));
     }
 }

@@ -62,6 +62,8 @@ pub(crate) struct Wording {
     pub(super) after: Vec<Stems>,
     /// Words that report a request, with those that the user may have asked it in.
     pub(super) requests: Stems,
+    /// It learned to state every wish, so one that it leaves out is a mistake.
+    pub(super) complete: bool,
     /// What it calls each slot that the user has no preference for.
     pub(super) nouns: IndexMap<String, String>,
     /// If given, every word that it may write outside a value.

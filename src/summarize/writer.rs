@@ -42,13 +42,13 @@ impl Writer<'_, '_> {
         Ok(())
     }
 
-    /// Asks again about each domain in which the draft left a wish unstated, by itself: with its own
+    /// Asks again about each domain that the draft left out or got wrong, by itself: with its own
     /// messages, and then with none, as they may be what misled the model.
     pub fn mend(&mut self, model: &Model) -> Result<()> {
         let Subject { state, outline, messages, .. } = *self.subject;
         for (domain, _) in outline.arrange(state) {
             for span in [outline.span(domain, messages.len()), 0..0] {
-                if self.review.open().contains(domain) {
+                if self.review.missed().contains(domain) {
                     self.retry(model, domain, span)?;
                 }
             }
