@@ -1,6 +1,6 @@
 //! Checks written sentences against the belief state.
 
-use super::claims::Reader;
+use super::claims::{Reader, Sentence};
 use crate::{DONTCARE, Message};
 use std::collections::BTreeSet;
 
@@ -40,7 +40,9 @@ impl<'a> Review<'a> {
             BTreeSet::from_iter(slots.iter().flatten()).len() == slots.len()
         };
         match sentence.support(self.reader.state) {
-            Some((domain, slots)) if !sentence.stray && distinct(&slots) => {
+            Some((domain, slots))
+                if !sentence.stray && distinct(&slots) && self.is_exact(&sentence) =>
+            {
                 let known = self.stated.len();
                 self.stated.extend(slots.into_iter().flatten().map(|slot| (domain, slot)));
                 self.stated.len() > known
@@ -52,6 +54,14 @@ impl<'a> Review<'a> {
                 false
             }
         }
+    }
+
+    /// A model that states every wish may not put "the college" for a name: perhaps nobody said it.
+    fn is_exact(&self, sentence: &Sentence) -> bool {
+        let values = || self.reader.state.iter().flat_map(|(.., held)| held.as_slice());
+        let held = |reading: &String| values().any(|it| it.eq_ignore_ascii_case(reading));
+        !self.reader.wording.complete
+            || sentence.claims.iter().all(|it| it.readings.iter().any(held))
     }
 
     /// The domains with a wish still unstated. Of a model that need not state them all, only those
@@ -136,5 +146,6 @@ mod tests {
         let reader = Reader { wording: &Wording::of_the_recipe(), ..reader };
         let mut review = Review::new(&reader, &messages);
         assert!(review.passes("the hotel is in the north") && review.missed().contains("hotel"));
+        assert!(!review.passes("the college is in the west"));
     }
 }

@@ -129,7 +129,7 @@ impl<'a> Reader<'a> {
         let requests = made.map(|(_, stems)| &stems[..]).collect();
         // "The hotel" names the domain, though it is also a type of lodging.
         let values = stretches.iter().filter_map(|(at, readings)| match self.label(text, at) {
-            None if named.contains(&&text[at.clone()]) => None,
+            None if named.iter().any(|it| spoken(it) == text[at.clone()]) => None,
             None => Some(Claim {
                 readings: readings.clone(),
                 label: None,
