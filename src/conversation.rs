@@ -93,6 +93,7 @@ impl Conversation {
             self.history.pop_front();
         }
         self.history.push_back((index, std::mem::replace(&mut self.memory, memory)));
+        self.core.tracker.shed(&self.memory, self.history.iter_mut().rev().map(|(_, it)| it));
         update
     }
 
@@ -200,6 +201,10 @@ impl Conversation {
 
     /// Takes back the user's last message and all that came after it, up to
     /// [`limits::UNDO_TURNS`] times in a row.
+    ///
+    /// The state and the messages always go back exactly. So does the model's cache, for one turn
+    /// and for as many more as fit [`limits::UNDO_CACHE_BYTES`]. Further back, the next turn first
+    /// reads the newest messages again, as after a small snapshot.
     pub fn undo(&mut self) -> Result<()> {
         let (index, memory) = (self.history.pop_back())
             .ok_or_else(|| Error::Input("there is no turn left to undo".into()))?;

@@ -18,6 +18,8 @@ pub const THREADS: usize = 256;
 pub const BEAMS: usize = 16;
 /// Turns that can be undone in a row.
 pub const UNDO_TURNS: usize = 8;
+/// Bytes of keys and values past which the oldest of those turns give up theirs.
+pub const UNDO_CACHE_BYTES: usize = 2_200_000;
 
 pub(crate) fn check(what: &'static str, size: usize, limit: usize) -> Result<()> {
     if size > limit {

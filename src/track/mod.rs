@@ -11,7 +11,7 @@ pub(crate) mod slot_head;
 use crate::bundle::Bundle;
 use crate::prompt::{Pack, Packer, Stretch, Vocabulary, Window};
 use crate::runtime::Placement;
-use crate::{DONTCARE, Date, Message, Result, Role, Schema};
+use crate::{DONTCARE, Date, Message, Result, Role, Schema, limits};
 use belief::{Belief, Outcome};
 use cache::Cached;
 use layout::{Layout, Scope, Subject};
@@ -65,7 +65,7 @@ impl Focus {
 pub(crate) struct Memory {
     pub window: Window<Cached>,
     pub belief: Belief<Vector>,
-    /// It came from a snapshot with no cache, so its next turn starts by making one.
+    /// It has shed its cache or came from a snapshot with none, so its next turn makes one first.
     pub cold: bool,
     /// That may read messages from this one on. Earlier ones belong to a closed task.
     pub start: usize,
@@ -159,6 +159,27 @@ impl Tracker {
             start: 0,
             offers_from: 0,
             unread: 0,
+        }
+    }
+
+    /// Makes cold those of `earlier`, which come newest first, whose caches would take the whole
+    /// past [`limits::UNDO_CACHE_BYTES`]. The first is spared, so that one undo is always exact.
+    pub fn shed<'a>(&self, now: &Memory, earlier: impl Iterator<Item = &'a mut Memory>) {
+        let passes = |memory: &Memory| {
+            let each = memory.window.visible().map(|(it, _)| &*it.values);
+            Vec::from_iter(each.map(|values| (values.as_ptr(), size_of_val(values))))
+        };
+        let mut kept = passes(now);
+        for (age, memory) in earlier.enumerate() {
+            let mut own = passes(memory);
+            own.retain(|pass| !kept.contains(pass));
+            let bytes: usize = kept.iter().chain(&own).map(|(_, bytes)| bytes).sum();
+            if age == 0 || own.is_empty() || bytes <= limits::UNDO_CACHE_BYTES {
+                kept.append(&mut own);
+            } else {
+                memory.belief.candidates = Default::default();
+                (memory.window, memory.cold) = (self.memory().window, true);
+            }
         }
     }
 

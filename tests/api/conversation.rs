@@ -217,6 +217,30 @@ fn undo_goes_back_a_limited_way() {
     assert_eq!(chat.messages().len(), 2);
 }
 
+#[test]
+fn undo_sheds_the_oldest_caches_and_no_state() {
+    let chatter = format!("> {}", "Let me look that up for you, one moment please. ".repeat(5));
+    let days = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+    let (mut chat, mut forks) = (talk(&ENGINE, &["A train to Ely, please."]), Vec::new());
+    for day in days.iter().cycle().take(limits::UNDO_TURNS + 3) {
+        play(&mut chat, &[&chatter]);
+        forks.push(chat.clone());
+        chat.user(&format!("Make it {day} instead.")).unwrap();
+        assert!(chat.snapshot(turnstate::SnapshotForm::Full).unwrap().len() < 2_400_000);
+    }
+    let mut exact = Vec::new();
+    for fork in forks.iter_mut().rev().take(limits::UNDO_TURNS) {
+        chat.undo().unwrap();
+        assert_eq!((chat.state(), chat.messages()), (fork.state(), fork.messages()));
+        let mut again = chat.clone();
+        let [ours, expected] = [&mut again, fork].map(|it| it.user("From Stevenage.").unwrap());
+        exact.push(ours == expected);
+        assert_eq!(json(again.state())["train"]["departure"], "stevenage");
+        assert_eq!(again.state(), fork.state());
+    }
+    assert_eq!(exact[..2], [true, true]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 24, ..Default::default() })]
 
