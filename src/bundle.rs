@@ -25,14 +25,14 @@ macro_rules! embed {
 #[cfg(feature = "embedded-tracker")]
 static TRACKER: Embedded = embed!("tracker":
     "manifest.json", "tokenizer.json", "schema.json", "tracker.onnx", "tracker.gpu.onnx",
-    "tracker.weights");
+    "tracker.fused.onnx", "tracker.weights");
 #[cfg(not(feature = "embedded-tracker"))]
 static TRACKER: Embedded = &[];
 
 #[cfg(feature = "embedded-summarizer")]
 static SUMMARIZER: Embedded = embed!("summarizer":
-    "manifest.json", "tokenizer.json", "encoder.onnx", "encoder.gpu.onnx", "encoder.weights",
-    "decoder.onnx", "decoder.gpu.onnx", "decoder.weights");
+    "manifest.json", "tokenizer.json", "encoder.onnx", "encoder.gpu.onnx", "encoder.fused.onnx",
+    "encoder.weights", "decoder.onnx", "decoder.gpu.onnx", "decoder.fused.onnx", "decoder.weights");
 #[cfg(not(feature = "embedded-summarizer"))]
 static SUMMARIZER: Embedded = &[];
 

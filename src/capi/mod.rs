@@ -16,6 +16,15 @@ pub extern "C" fn turnstate_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
 }
 
+/// Lets the benchmarks tell the graphs' time from the rest, through each interface. It is not in
+/// the header, and may change.
+///
+/// cbindgen:ignore
+#[unsafe(no_mangle)]
+pub extern "C" fn turnstate_seconds_in_graphs() -> f64 {
+    crate::runtime::time_in_graphs().as_secs_f64()
+}
+
 /// Frees a string that this library wrote to an output.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn turnstate_string_free(string: *mut c_char) {

@@ -1,18 +1,33 @@
 //! One ONNX graph that many threads can run.
 
-use super::{Device, Input, Outputs, Profile, Runtime};
+use super::{Device, Input, Outputs, Profile, Runtime, fused};
 use crate::bundle::{Bundle, Bytes};
 use crate::{Error, Result};
 use ort::AsPointer;
 use ort::logging::LogLevel;
 use ort::session::builder::SessionBuilder;
 use ort::session::{IoBinding, Session, SessionInputValue};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 /// Outputs whose names start so stay on the device.
 pub(super) const HELD: &str = "held_";
 /// Each session has its own copy of the weights on a GPU, and two keep one busy.
 const GPU_SESSIONS: usize = 2;
+
+static NANOSECONDS_IN_GRAPHS: AtomicU64 = AtomicU64::new(0);
+
+/// How long this process's threads have spent in ONNX Runtime, running graphs.
+pub(crate) fn time_in_graphs() -> Duration {
+    Duration::from_nanos(NANOSECONDS_IN_GRAPHS.load(Relaxed))
+}
+
+fn timed<T>(run: impl FnOnce() -> ort::Result<T>) -> Result<T> {
+    let (start, result) = (Instant::now(), run());
+    NANOSECONDS_IN_GRAPHS.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
+    result.map_err(failed)
+}
 
 /// How and where graphs run.
 #[derive(Clone, Copy)]
@@ -71,7 +86,11 @@ impl Graph {
             return on(Device::Cuda).or_else(|_| on(Device::Cpu));
         }
         device.check()?;
-        let file = format!("{name}{}.onnx", if placement.is_gpu() { ".gpu" } else { "" });
+        let file = match format!("{name}.fused.onnx") {
+            _ if placement.is_gpu() => format!("{name}.gpu.onnx"),
+            own if fused::suit_this_processor() && bundle.has(&own) => own,
+            _ => format!("{name}.onnx"),
+        };
         if placement.is_gpu() && !bundle.has(&file) {
             return Err(device.unavailable("the bundle has no graph for it. Export it again"));
         }
@@ -108,12 +127,12 @@ impl Graph {
         let session = lease.session.as_mut().ok_or_else(|| failed("it has no session"))?;
         if self.placement.is_gpu() {
             let binding = self.bind(session, inputs).map_err(failed)?;
-            return read(&mut Outputs(session.run_binding(&binding).map_err(failed)?));
+            return read(&mut Outputs(timed(|| session.run_binding(&binding))?));
         }
         let values = inputs.iter().map(|(name, input)| Ok((*name, input.value(false)?)));
         let values: Vec<(_, SessionInputValue)> =
             values.collect::<ort::Result<_>>().map_err(failed)?;
-        read(&mut Outputs(session.run(values).map_err(failed)?))
+        read(&mut Outputs(timed(|| session.run(values))?))
     }
 
     fn bind(&self, session: &Session, inputs: &[(&str, Input)]) -> ort::Result<IoBinding> {
@@ -155,6 +174,7 @@ impl Graph {
         let configure = || -> ort::Result<SessionBuilder> {
             let mut builder = Session::builder(&runtime.environment)?
                 .with_log_level(LogLevel::Fatal)?
+                .with_operators(fused::domain(threads)?)?
                 .with_intra_threads(threads)?
                 .with_intra_op_spinning(threads > 1)?
                 // Threads spin between a pass's nodes, and sleep as soon as it ends.

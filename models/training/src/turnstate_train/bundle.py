@@ -13,6 +13,7 @@ from onnx.external_data_helper import set_external_data
 from torch import nn
 from turnstate import TurnstateError
 
+from turnstate_train.fuse import fused_graph
 from turnstate_train.gpu import half_graph
 
 FORMAT = 1
@@ -90,6 +91,7 @@ class BundleWriter:
         }
         self.files |= {f"{name}.onnx": model.SerializeToString(), f"{name}.weights": bytes(stored)}
         self.files[f"{name}.gpu.onnx"] = half_graph(model).SerializeToString()
+        self.files[f"{name}.fused.onnx"] = fused_graph(model).SerializeToString()
         self.weights[name] = sorted(used)
 
     def store(self, tensor: onnx.TensorProto, file: str, stored: bytearray) -> str:

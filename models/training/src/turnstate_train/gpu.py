@@ -3,6 +3,7 @@
 The result points into the same weight files. ONNX Runtime turns them to float16 as it loads.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -102,6 +103,18 @@ def redeclared(value: onnx.ValueInfoProto, name: str) -> onnx.ValueInfoProto:
     return helper.make_tensor_value_info(name, tensor.elem_type, shape)
 
 
+def needed_nodes(
+    nodes: list[onnx.NodeProto], outputs: Iterable[onnx.ValueInfoProto]
+) -> tuple[list[onnx.NodeProto], set[str]]:
+    """The nodes that lead to `outputs`, and the names that those read."""
+    needed, kept = {value.name for value in outputs}, []
+    for node in reversed(nodes):
+        if needed.intersection(node.output):
+            needed.update(node.input)
+            kept.append(node)
+    return kept[::-1], needed
+
+
 def half_graph(model: onnx.ModelProto) -> onnx.ModelProto:
     """A graph with the same inputs and outputs. A tracker's also keeps its cache on the device."""
     graph, new = model.graph, Rewriter(model.graph)
@@ -120,14 +133,10 @@ def half_graph(model: onnx.ModelProto) -> onnx.ModelProto:
         kind = value.type.tensor_type.elem_type
         new.nodes.append(helper.make_node("Cast", [new.twin(value.name)], [value.name], to=kind))
 
-    needed, nodes = {value.name for value in outputs}, []
-    for node in reversed(new.nodes):
-        if needed.intersection(node.output):
-            needed.update(node.input)
-            nodes.append(node)
+    nodes, needed = needed_nodes(new.nodes, outputs)
     weights = [it for it in (*graph.initializer, *new.constants) if it.name in needed]
     return helper.make_model(
-        helper.make_graph(nodes[::-1], graph.name, inputs, outputs, weights),
+        helper.make_graph(nodes, graph.name, inputs, outputs, weights),
         ir_version=model.ir_version,
         opset_imports=[it for it in model.opset_import if not it.domain],
     )

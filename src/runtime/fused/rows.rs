@@ -1,0 +1,110 @@
+//! Kernels that work on each token's row by itself. The compiler vectorises their loops.
+
+use super::vector::{Kernel, ROUNDER, Vector};
+use std::f32::consts::LOG2_E;
+
+/// A GELU as x × sigmoid(x × p(x²)): the coefficients of p.
+#[derive(Clone, Copy)]
+pub(super) struct Gelu([f32; 3]);
+
+impl Gelu {
+    /// A minimax fit, within 0.00003 of the exact form.
+    pub const ERF: Self = Self([1.595_015_8, 0.074_011_29, -0.000_703_034]);
+    /// GPT-2's, which is of this form already.
+    pub const TANH: Self = Self([1.595_769_1, 0.071_354_82, 0.0]);
+
+    #[inline(always)]
+    fn of(self, x: f32) -> f32 {
+        // Past ±6 the sigmoid is 0 or 1, and the fit no longer holds.
+        let (near, [a, b, c]) = (x.clamp(-6.0, 6.0), self.0);
+        let (square, scale) = (near * near, -LOG2_E);
+        let slope = (c * scale).mul_add(square, b * scale).mul_add(square, a * scale);
+        x / (1.0 + (near * slope).power_of_two())
+    }
+}
+
+/// An activation, then a linear layer's smoothing and its input's rounding to 8 bits.
+pub(super) struct Quantize<'a> {
+    pub input: &'a [f32],
+    pub gelu: Option<Gelu>,
+    /// Levels per unit, for each channel.
+    pub factors: &'a [f32],
+    pub zero: f32,
+    pub output: &'a mut [u8],
+}
+
+impl Quantize<'_> {
+    #[inline(always)]
+    fn after(self, activation: impl Fn(f32) -> f32) {
+        let Self { input, factors, zero, output, .. } = self;
+        let rows = input.chunks_exact(factors.len()).zip(output.chunks_exact_mut(factors.len()));
+        for (row, levels) in rows {
+            for ((&x, &factor), level) in row.iter().zip(factors).zip(levels) {
+                let exact = activation(x).mul_add(factor, zero).clamp(0.0, 255.0);
+                *level = (exact + ROUNDER).to_bits() as u8;
+            }
+        }
+    }
+}
+
+impl Kernel for Quantize<'_> {
+    #[inline(always)]
+    fn run<V: Vector>(self) {
+        match self.gelu {
+            Some(gelu) => self.after(
+                #[inline(always)]
+                |x| gelu.of(x),
+            ),
+            None => self.after(|x| x),
+        }
+    }
+}
+
+/// A residual sum, then layer normalisation.
+pub(super) struct Normalize<'a> {
+    pub input: &'a [f32],
+    pub residual: Option<&'a [f32]>,
+    pub weight: &'a [f32],
+    pub bias: &'a [f32],
+    pub epsilon: f32,
+    pub output: &'a mut [f32],
+}
+
+#[inline(always)]
+fn mean(row: &[f32], of: impl Fn(f32) -> f32) -> f32 {
+    let ((chunks, rest), mut sums) = (row.as_chunks::<32>(), [0.0; 32]);
+    for chunk in chunks {
+        for lane in 0..32 {
+            sums[lane] += of(chunk[lane]);
+        }
+    }
+    let mut total = 0.0;
+    for lane in 0..8 {
+        total += (sums[lane] + sums[lane + 16]) + (sums[lane + 8] + sums[lane + 24]);
+    }
+    rest.iter().fold(total, |total, &x| total + of(x)) / row.len() as f32
+}
+
+impl Kernel for Normalize<'_> {
+    #[inline(always)]
+    fn run<V: Vector>(self) {
+        let Self { input, residual, weight, bias, epsilon, output } = self;
+        let width = weight.len();
+        for (at, row) in output.chunks_exact_mut(width).enumerate() {
+            let own = &input[at * width..][..width];
+            match residual {
+                Some(residual) => {
+                    for ((sum, a), b) in row.iter_mut().zip(own).zip(&residual[at * width..]) {
+                        *sum = a + b;
+                    }
+                }
+                None => row.copy_from_slice(own),
+            }
+            let centre = mean(row, |x| x);
+            let scale = (mean(row, |x| (x - centre) * (x - centre)) + epsilon).sqrt().recip();
+            for ((x, weight), bias) in row.iter_mut().zip(weight).zip(bias) {
+                *x = ((*x - centre) * scale).mul_add(*weight, *bias);
+            }
+        }
+    }
+}
