@@ -80,11 +80,15 @@ impl Packer {
     }
 
     fn encode(&self, word: &words::Word) -> Result<Vec<u32>> {
+        let (text, vocabulary) = (&word.folded, &self.vocabulary);
+        let plain = text.bytes().all(|it| it.is_ascii_lowercase() || text.len() == 1);
         match self.style {
-            Style::Gpt { .. } if !word.glued => {
-                self.vocabulary.encode(&format!(" {}", word.folded))
+            Style::Gpt { .. } if !word.glued => vocabulary.encode(&format!(" {text}")),
+            // WordPiece takes the longest token first, so a word that is one needs no search.
+            Style::Bert { .. } if plain => {
+                vocabulary.find(text).map_or_else(|| vocabulary.encode(text), |id| Ok(vec![id]))
             }
-            _ => self.vocabulary.encode(&word.folded),
+            _ => vocabulary.encode(text),
         }
     }
 

@@ -37,6 +37,16 @@ fn a_sub_prompt_sees_the_text_and_itself_only() {
 }
 
 #[test]
+fn a_word_that_is_looked_up_gets_the_tokenizers_ids() {
+    let packer = packer();
+    let ascii = String::from_iter((1..128).flat_map(|it| [char::from(it), ' ']));
+    for word in words::split(&format!("{ascii} I'd like guesthouses in Ely, café 17:45 [SEP] ##s"))
+    {
+        assert_eq!(packer.encode(&word).unwrap(), packer.vocabulary.encode(&word.folded).unwrap());
+    }
+}
+
+#[test]
 fn typed_control_tokens_are_text() {
     let packer = packer();
     let controls = ["[CLS]", "[SEP]", "[MASK]"].map(|it| packer.vocabulary.id(it).unwrap() as i32);

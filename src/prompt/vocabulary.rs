@@ -32,10 +32,14 @@ impl Vocabulary {
 
     /// The id of a control token.
     pub fn id(&self, token: &str) -> Result<u32> {
-        self.tokenizer.token_to_id(token).ok_or_else(|| damaged(format!("it has no {token}")))
+        self.find(token).ok_or_else(|| damaged(format!("it has no {token}")))
     }
 
     pub fn has(&self, token: &str) -> bool {
-        self.tokenizer.token_to_id(token).is_some()
+        self.find(token).is_some()
+    }
+
+    pub fn find(&self, token: &str) -> Option<u32> {
+        self.tokenizer.token_to_id(token)
     }
 }

@@ -5,7 +5,7 @@ use crate::bundle::{Bundle, Bytes};
 use crate::{Error, Result};
 use ort::AsPointer;
 use ort::logging::LogLevel;
-use ort::session::builder::SessionBuilder;
+use ort::session::builder::{GraphOptimizationLevel, SessionBuilder};
 use ort::session::{IoBinding, Session, SessionInputValue};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
@@ -55,6 +55,8 @@ pub(crate) struct Graph {
     model: Bytes,
     weights: Vec<(String, Bytes)>,
     placement: Placement,
+    /// Whether it has our own operators.
+    fused: bool,
     profile: Arc<Profile>,
     /// Tells it from every other graph, for naming its TensorRT engine.
     key: String,
@@ -86,11 +88,16 @@ impl Graph {
             return on(Device::Cuda).or_else(|_| on(Device::Cpu));
         }
         device.check()?;
-        let file = match format!("{name}.fused.onnx") {
-            _ if placement.is_gpu() => format!("{name}.gpu.onnx"),
-            own if fused::suit_this_processor() && bundle.has(&own) => own,
-            _ => format!("{name}.onnx"),
-        };
+        let file = |form| format!("{name}{form}.onnx");
+        let fused =
+            !placement.is_gpu() && fused::suit_this_processor() && bundle.has(&file(".fused"));
+        let file = file(if placement.is_gpu() {
+            ".gpu"
+        } else if fused {
+            ".fused"
+        } else {
+            ""
+        });
         if placement.is_gpu() && !bundle.has(&file) {
             return Err(device.unavailable("the bundle has no graph for it. Export it again"));
         }
@@ -102,6 +109,7 @@ impl Graph {
             model: bundle.file(&file)?,
             weights: bundle.weights(name)?,
             placement,
+            fused,
             profile,
             key: format!("{} {name}", bundle.hash()),
         };
@@ -174,7 +182,6 @@ impl Graph {
         let configure = || -> ort::Result<SessionBuilder> {
             let mut builder = Session::builder(&runtime.environment)?
                 .with_log_level(LogLevel::Fatal)?
-                .with_operators(fused::domain(threads)?)?
                 .with_intra_threads(threads)?
                 .with_intra_op_spinning(threads > 1)?
                 // Threads spin between a pass's nodes, and sleep as soon as it ends.
@@ -183,6 +190,16 @@ impl Graph {
                 .with_disabled_optimizers("SkipLayerNormFusion")?
                 // Every pass has new shapes, so planned memory would never be used twice.
                 .with_memory_pattern(false)?;
+            if self.fused {
+                // The optimisers would take time, and find nothing left to do.
+                builder = (builder.with_operators(fused::domain(threads)?)?)
+                    .with_optimization_level(GraphOptimizationLevel::Disable)?;
+            }
+            if !self.placement.is_gpu() {
+                // Releases before 1.31 ignore this, and copy the weights.
+                let borrow = "session.use_external_initializer_file_buffers_directly";
+                builder = builder.with_config_entry(borrow, "1")?;
+            }
             for (name, bytes) in &self.weights {
                 lend_weights(&mut builder, name, bytes)?;
             }

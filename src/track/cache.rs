@@ -45,8 +45,10 @@ pub(super) struct Past {
     /// How many tokens have been run since.
     pub since: usize,
     width: usize,
-    /// The windows and those tokens, unless they are resident.
+    /// The windows and those tokens up to the last run's, unless they are resident.
     values: Vec<f16>,
+    /// Those tokens alone.
+    pub added: Vec<f16>,
     resident: Option<Resident>,
     distances: Vec<Vec<f32>>,
 }
@@ -62,8 +64,15 @@ impl Past {
         // A batch uploads its caches, which leaves each one's resident copy behind.
         let resident =
             Vec::from_iter(windows.iter().filter_map(take)).pop().filter(|_| windows.len() == 1);
-        let mut past =
-            Self { len, since: 0, width, values: Vec::new(), resident, distances: Vec::new() };
+        let mut past = Self {
+            len,
+            since: 0,
+            width,
+            values: vec![],
+            added: vec![],
+            resident,
+            distances: Vec::new(),
+        };
         for (count, window) in (1..).zip(windows) {
             if past.resident.is_none() {
                 past.values.reserve(len * width);
@@ -104,7 +113,10 @@ impl Past {
         read: impl FnOnce(&mut Self, &Outputs, &[f16]) -> Result<R>,
     ) -> Result<R> {
         let (batch, old) = (self.distances.len(), self.len + self.since);
-        let (values, resident) = (std::mem::take(&mut self.values), self.resident.take());
+        let (mut values, resident) = (std::mem::take(&mut self.values), self.resident.take());
+        if resident.is_none() {
+            values.extend_from_slice(&self.added[values.len() - batch * self.len * self.width..]);
+        }
         let end = resident.as_ref().map_or(old, |it| it.end) as i32;
         let (shape, kept) = ([batch, old, self.width], Vec::from_iter(end - old as i32..end));
         let past = resident.as_ref().map(|it| Input::Held(&it.held));
@@ -124,12 +136,7 @@ impl Past {
 
     /// Adds the keys and values that the last run gave, for the next run of a batch of one.
     pub fn extend(&mut self, present: &[f16]) {
-        self.values.extend_from_slice(present);
+        self.added.extend_from_slice(present);
         self.since += present.len() / self.width;
-    }
-
-    /// The keys and values that [`Self::extend`] added.
-    pub fn added(&self) -> &[f16] {
-        &self.values[self.values.len() - self.since * self.width..]
     }
 }

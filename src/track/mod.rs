@@ -17,6 +17,7 @@ use cache::Cached;
 use layout::{Layout, Scope, Subject};
 use next_word::NextWord;
 use std::sync::Arc;
+use std::thread;
 
 /// How much text a cold memory reads again: a little more than the slot head's cache holds.
 const WARM_BYTES: usize = 700;
@@ -107,13 +108,18 @@ struct Step<'a> {
 
 impl Tracker {
     pub fn open(bundle: &Bundle, placement: Placement) -> Result<Self> {
-        let vocabulary = Vocabulary::new(&bundle.file("tokenizer.json")?)?;
+        let vocabulary = || Vocabulary::new(&bundle.file("tokenizer.json")?);
         let (read_out, packer) = if bundle.kind() == "next-word" {
-            let packer = Packer::gpt(vocabulary)?;
+            let packer = Packer::gpt(vocabulary()?)?;
             (ReadOut::NextWord(NextWord::open(bundle, placement, &packer)?.into()), packer)
         } else {
-            let network = slot_head::Network::open(bundle, placement)?;
-            (ReadOut::SlotHead(network.into()), Packer::bert(vocabulary)?)
+            // These take about as long as each other, and most of the time to a first state.
+            let (network, vocabulary) = thread::scope(|scope| {
+                let beside = thread::Builder::new().spawn_scoped(scope, vocabulary);
+                let network = slot_head::Network::open(bundle, placement);
+                (network, beside.ok().and_then(|it| it.join().ok()).unwrap_or_else(vocabulary))
+            });
+            (ReadOut::SlotHead(network?.into()), Packer::bert(vocabulary?)?)
         };
         Ok(Self {
             read_out,

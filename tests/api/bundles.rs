@@ -21,6 +21,43 @@ fn the_folders_pass_their_hashes_and_equal_the_embedded_models() {
     assert_eq!(loaded.summary().unwrap(), embedded.summary().unwrap());
 }
 
+/// A copy of a bundle that has only the standard graphs for a CPU.
+fn unfused(bundle: &str) -> TempDir {
+    let folder = copy(bundle);
+    let path = folder.path().join("manifest.json");
+    let mut manifest: serde_json::Value =
+        serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+    let files = manifest["files"].as_object_mut().unwrap();
+    let count = files.len();
+    files.retain(|name, _| !name.ends_with(".fused.onnx"));
+    assert!(files.len() < count, "{bundle} has no fused graph: export it again");
+    manifest["hash"] = "".into();
+    manifest["hash"] = blake3::hash(manifest.to_string().as_bytes()).to_string().into();
+    fs::write(path, manifest.to_string()).unwrap();
+    folder
+}
+
+#[test]
+fn the_fused_graphs_agree_with_the_standard_ones() {
+    let [tracker, summarizer] = ["models/tracker", "models/summarizer"].map(unfused);
+    let builder = Engine::builder().model(tracker.path()).summarizer(summarizer.path());
+    let (mut standard, mut fused) =
+        (builder.build().unwrap().conversation(), ENGINE.conversation());
+    for line in [
+        "I need a train from Ely to Norwich on Monday.",
+        "It should arrive by 17:45.",
+        "Please book it for 3 people.",
+    ] {
+        let [expected, actual] =
+            [&mut standard, &mut fused].map(|it| it.user(line).unwrap().changes);
+        assert!(!actual.is_empty() && fused.state() == standard.state());
+        assert!(
+            expected.iter().zip(actual).all(|(a, b)| (a.confidence - b.confidence).abs() < 0.05)
+        );
+    }
+    assert_eq!(fused.summary().unwrap(), standard.summary().unwrap());
+}
+
 #[test]
 fn a_damaged_file_is_named() {
     let folder = copy("models/tracker");

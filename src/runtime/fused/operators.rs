@@ -4,9 +4,9 @@
 
 use super::Compute;
 use super::attention::{Attention, Columns, TILE};
-use super::rows::{Gelu, Normalize, Quantize};
+use super::rows::{Gelu, Narrow, Normalize, Quantize};
 use super::vector::Width;
-use half::{f16, slice::HalfFloatSliceExt};
+use half::f16;
 use ort::operator::{ComputeContext, KernelContext};
 use ort::value::{DynTensorValueType, PrimitiveTensorElementType, ValueRef};
 use ort::{Error, Result};
@@ -161,7 +161,7 @@ pub(super) fn attention(node: Node) -> Result<Compute> {
 /// Stretches of columns from several tensors, side by side in float16.
 pub(super) fn narrow(node: Node) -> Result<Compute> {
     let (starts, sizes) = (node.sizes("starts")?, node.sizes("sizes")?);
-    let total: usize = sizes.iter().sum();
+    let (total, vectors) = (sizes.iter().sum(), node.width);
     ensure(starts.len() == sizes.len() && total > 0)?;
     Ok(Box::new(move |context| {
         let ([batch, count, _], _) = tensor::<f32, 3>(&given(context.input(0)?)?)?;
@@ -172,7 +172,7 @@ pub(super) fn narrow(node: Node) -> Result<Compute> {
                 let ([members, tokens, width], input) = tensor(&input)?;
                 ensure([members, tokens] == [batch, count] && start + size <= width)?;
                 for (halves, floats) in output.chunks_mut(total).zip(input.chunks(width)) {
-                    halves[place..][..size].convert_from_f32_slice(&floats[start..][..size]);
+                    vectors.run(Narrow(&floats[start..][..size], &mut halves[place..][..size]));
                 }
                 place += size;
             }

@@ -1,6 +1,7 @@
 //! Kernels that work on each token's row by itself. The compiler vectorises their loops.
 
 use super::vector::{Kernel, ROUNDER, Vector};
+use half::f16;
 use std::f32::consts::LOG2_E;
 
 /// A GELU as x × sigmoid(x × p(x²)): the coefficients of p.
@@ -106,5 +107,19 @@ impl Kernel for Normalize<'_> {
                 *x = ((*x - centre) * scale).mul_add(*weight, *bias);
             }
         }
+    }
+}
+
+/// Floats, rounded to as many halves.
+pub(super) struct Narrow<'a>(pub &'a [f32], pub &'a mut [f16]);
+
+impl Kernel for Narrow<'_> {
+    #[inline(always)]
+    fn run<V: Vector>(self) {
+        let ((floats, rest), (halves, last)) = (self.0.as_chunks(), self.1.as_chunks_mut());
+        for (halves, floats) in halves.iter_mut().zip(floats) {
+            *halves = V::narrowed(floats);
+        }
+        last.iter_mut().zip(rest).for_each(|(half, &float)| *half = f16::from_f32(float));
     }
 }

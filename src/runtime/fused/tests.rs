@@ -1,7 +1,7 @@
 //! Each kernel at each width, against its definition in float64.
 
 use super::attention::{Attention, Columns};
-use super::rows::{Gelu, Normalize, Quantize};
+use super::rows::{Gelu, Narrow, Normalize, Quantize};
 use super::vector::Width;
 use half::f16;
 use std::sync::Mutex;
@@ -73,6 +73,17 @@ fn normalize_is_layer_normalisation_of_the_sum() {
             assert_close(actual, scaled + f64::from(bias[at % SIZE]), 1e-5);
         }
     }
+}
+
+#[test]
+fn narrow_rounds_to_the_nearest_half() {
+    let floats = [noise(1, 21, 1e-5), noise(2, 22, 9e4)].concat();
+    let halves = at_each_width(|width| {
+        let mut halves = vec![f16::ZERO; floats.len()];
+        width.run(Narrow(&floats, &mut halves));
+        halves
+    });
+    assert_eq!(halves, Vec::from_iter(floats.into_iter().map(f16::from_f32)));
 }
 
 #[test]

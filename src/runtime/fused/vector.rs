@@ -55,6 +55,7 @@ pub(super) trait Vector: Copy {
     /// Adds to its exponent the whole number that [`ROUNDER`] left in `rounded`.
     fn doubled(self, rounded: Self) -> Self;
     fn widened(halves: &[f16; 8]) -> [f32; 8];
+    fn narrowed(floats: &[f32; 8]) -> [f16; 8];
 
     /// 2 to this power, to 4 parts in a million, for powers within ±126.
     #[inline(always)]
@@ -95,6 +96,7 @@ impl Vector for f32 {
         fn doubled(self, rounded: Self) -> Self =
             Self::from_bits(self.to_bits().wrapping_add(rounded.to_bits() << 23));
         fn widened(halves: &[f16; 8]) -> [f32; 8] = halves.map(f16::to_f32);
+        fn narrowed(floats: &[f32; 8]) -> [f16; 8] = floats.map(f16::from_f32);
     }
 }
 
@@ -145,6 +147,11 @@ mod x86 {
                     fn widened(halves: &[f16; 8]) -> [f32; 8] = unsafe {
                         let halves = transmute::<[f16; 8], __m128i>(*halves);
                         transmute::<__m256, [f32; 8]>(_mm256_cvtph_ps(halves))
+                    };
+                    fn narrowed(floats: &[f32; 8]) -> [f16; 8] = unsafe {
+                        let floats = transmute::<[f32; 8], __m256>(*floats);
+                        let halves = _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(floats);
+                        transmute::<__m128i, [f16; 8]>(halves)
                     };
                 }
             }

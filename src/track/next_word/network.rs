@@ -102,8 +102,8 @@ impl Run<'_> {
         if self.past.since < pack.text_len {
             self.logits(pack, &[], &[])?;
         }
-        let values = self.past.added()[..pack.text_len * self.network.cache_width].to_vec();
-        Ok(Cached::after(&mut self.past, pack, &values))
+        let added = std::mem::take(&mut self.past.added);
+        Ok(Cached::after(&mut self.past, pack, &added[..pack.text_len * self.network.cache_width]))
     }
 
     /// Gives the rows of `output`, each of `size` values, for the new tokens at `read`.
@@ -134,13 +134,12 @@ impl Run<'_> {
                 ("read", Input::Ints(&[places.len()], &places)),
                 ("words", Input::Ints(&[words.len()], &words)),
             ];
-            let present =
-                self.past.run(&self.network.body, new, &inputs, |_, outputs, present| {
-                    let values = outputs.get::<f32>(output, places.len() * size)?.chunks(size);
-                    wanted.iter().zip(values).for_each(|(&it, row)| rows[it] = row.to_vec());
-                    Ok(present.to_vec())
-                })?;
-            self.past.extend(&present);
+            self.past.run(&self.network.body, new, &inputs, |past, outputs, present| {
+                let values = outputs.get::<f32>(output, places.len() * size)?.chunks(size);
+                wanted.iter().zip(values).for_each(|(&it, row)| rows[it] = row.to_vec());
+                past.extend(present);
+                Ok(())
+            })?;
         }
         Ok(rows)
     }
