@@ -84,10 +84,14 @@ lint: python
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
 
-# DATA is a labelled dialogue file, such as MultiWOZ's test set.
+# DATA is a labelled dialogue file with summaries. docs/speed.md explains the other options.
 DATA ?= examples/trip.jsonl
+SOLOIST ?= $(wildcard $(TARGET)/models/soloist)
+SAPT ?= $(wildcard $(TARGET)/models/sapt)
 bench: setup python
 	$(VENV)/bin/uv pip install --quiet --python $(VENV) --group bench
-	$(CARGO) bench --locked --bench interfaces -- $(abspath $(DATA))
-	$(CARGO) bench --locked --bench memory -- $(abspath $(DATA))
-	$(VENV)/bin/python benches/peers.py $(DATA) --cache $(TARGET)/peers
+	$(VENV)/bin/python -m benches.peers $(DATA) --cache $(TARGET)/peers \
+		$(SOLOIST:%=--soloist %) $(SAPT:%=--sapt %) $(LLAMA:%=--llama %) \
+		$(DATA_2_4:%=--plot $(RELEASE)/turnstate % docs/speed.svg)
+	$(VENV)/bin/python -m benches.commands $(DATA) --program $(RELEASE)/turnstate $(LARGE:%=--large)
+	$(CARGO) bench --locked --quiet --bench interfaces --bench memory -- $(abspath $(DATA))

@@ -1,15 +1,15 @@
-//! Times turns and summaries through Rust, C and the command line, on small and large inputs.
+//! Times turns and summaries through Rust and C, on small and large inputs.
 //!
 //! `cargo bench --bench interfaces -- DIALOGUES.jsonl`
 
 use serde_json::{Map, json};
 use std::ffi::{CString, c_char, c_int, c_void};
-use std::process::{Command, Stdio};
 use std::ptr::{null, null_mut};
 use std::time::Instant;
 use turnstate::{Dialogue, DialogueReader, Engine, Message, Role, Schema, SnapshotForm};
 
 const DIALOGUES: usize = 200;
+const WIDE_SLOTS: usize = 200;
 
 unsafe extern "C" {
     fn turnstate_engine_new(options: *const c_char, out: *mut *mut c_void) -> c_int;
@@ -26,23 +26,33 @@ unsafe extern "C" {
     ) -> c_int;
     fn turnstate_conversation_free(chat: *mut c_void);
     fn turnstate_string_free(string: *mut c_char);
+    safe fn turnstate_seconds_in_graphs() -> f64;
 }
 
 #[derive(Default)]
-struct Times(Vec<f64>);
+struct Times {
+    milliseconds: Vec<f64>,
+    in_graphs: f64,
+}
 
 impl Times {
     fn time<T>(&mut self, work: impl FnOnce() -> T) -> T {
-        let start = Instant::now();
+        let (before, start) = (turnstate_seconds_in_graphs(), Instant::now());
         let result = work();
-        self.0.push(start.elapsed().as_secs_f64() * 1e3);
+        self.milliseconds.push(start.elapsed().as_secs_f64() * 1e3);
+        self.in_graphs += (turnstate_seconds_in_graphs() - before) * 1e3;
         result
     }
 
-    fn report(mut self, name: &str) {
-        self.0.sort_by(f64::total_cmp);
-        let at = |share: f64| self.0[((self.0.len() - 1) as f64 * share).round() as usize];
-        println!("{name:<46}{:>10.2}{:>10.2}{:>8}", at(0.5), at(0.99), self.0.len());
+    fn report(self, name: &str) {
+        let Self { milliseconds: mut all, in_graphs } = self;
+        all.sort_by(f64::total_cmp);
+        let [p50, p99] = [0.5, 0.99].map(|share| {
+            let time = all[((all.len() - 1) as f64 * share).round() as usize];
+            format!("{time:.0$}", usize::from(time < 10.0) + usize::from(time < 100.0))
+        });
+        let outside = 100.0 * (1.0 - in_graphs / all.iter().sum::<f64>());
+        println!("| {name} | {p50} | {p99} | {outside:.1}% | {} |", all.len());
     }
 }
 
@@ -89,19 +99,20 @@ fn usual(engine: &Engine, dialogues: &[Dialogue]) {
     let mut c_engine = null_mut();
     // SAFETY: NULL options are allowed, and the output is a live pointer.
     assert_eq!(unsafe { turnstate_engine_new(null(), &mut c_engine) }, 0);
-    let mut chats = Vec::new();
     for dialogue in dialogues {
-        chats.push(turns(engine, dialogue.messages(), &mut rust));
+        turns(engine, dialogue.messages(), &mut rust);
         turns_through_c(c_engine, dialogue, &mut c);
     }
+    let played = |it: &Dialogue| turns(engine, it.messages(), &mut Times::default());
+    let chats = Vec::from_iter(dialogues.iter().take(DIALOGUES / 2).map(played));
     engine.load_summarizer().unwrap();
     chats.iter().for_each(|chat| _ = summaries.time(|| chat.summary().unwrap()));
     let mut skeletons = Times::default();
     chats.iter().take(20).for_each(|chat| _ = skeletons.time(|| chat.skeleton().unwrap()));
-    skeletons.report("a skeleton, Rust");
-    rust.report("a turn, Rust");
-    c.report("a turn, C");
-    summaries.report("a summary, Rust");
+    rust.report("A turn, Rust");
+    c.report("A turn, C");
+    summaries.report("A summary, Rust");
+    skeletons.report("A skeleton, Rust");
     for form in [SnapshotForm::Full, SnapshotForm::Small] {
         let [mut save, mut restore, mut next] = <[Times; 3]>::default();
         for chat in &chats {
@@ -132,8 +143,8 @@ fn large(engine: &Engine, dialogues: &[Dialogue]) {
             }
         }
     }
-    young.report("a turn, after 20 turns");
-    times.report("a turn, after 2,000 turns");
+    young.report("A turn, after 20 turns");
+    times.report("A turn, after 2,000 turns");
 
     let words = endless().flat_map(|message| message.content.split(' '));
     let long = [
@@ -147,15 +158,24 @@ fn large(engine: &Engine, dialogues: &[Dialogue]) {
         (0..3).for_each(|_| {
             _ = turns(engine, [&Message::new(Role::User, text).unwrap()], &mut times)
         });
-        times.report(&format!("a message of {name}"));
+        times.report(&format!("A message of {name}"));
     }
 
     let default: serde_json::Value =
         serde_json::from_str(include_str!("../models/tracker/schema.json")).unwrap();
     let (mut wide, mut deep) = (default.clone(), default.clone());
     let domains = default["domains"].as_object().unwrap();
-    let copies = (0..4)
-        .flat_map(|n| domains.iter().map(move |(name, it)| (format!("{name} {n}"), it.clone())));
+    let mut room = WIDE_SLOTS;
+    let copies = domains.iter().cycle().enumerate().map_while(|(n, (name, domain))| {
+        let (mut domain, slots) = (domain.clone(), domain["slots"].as_object().unwrap());
+        if slots.len() > room {
+            // Its intents may require slots that it no longer has.
+            domain = json!({"slots": Map::from_iter(slots.clone().into_iter().take(room))});
+        }
+        let copy = (room > 0).then(|| (format!("{name} {n}"), domain));
+        room = room.saturating_sub(slots.len());
+        copy
+    });
     wide["domains"] = copies.collect::<Map<_, _>>().into();
     let word = |n: usize| {
         (0..4)
@@ -167,48 +187,14 @@ fn large(engine: &Engine, dialogues: &[Dialogue]) {
     };
     let names = (0..1_000_000).map(|n| json!(format!("{} {}", word(n % 10_000), word(n / 100))));
     deep["entities"]["restaurant"].as_array_mut().unwrap().extend(names);
-    for (schema, name) in [(wide, "180 slots"), (deep, "a million names")] {
+    for (schema, name) in [(wide, &*format!("{WIDE_SLOTS} slots")), (deep, "a million names")] {
         let (json, [mut load, mut times]) = (schema.to_string(), <[Times; 2]>::default());
         let engine = load
             .time(|| Engine::builder().schema(Schema::from_json(&json).unwrap()).build().unwrap());
         dialogues.iter().for_each(|dialogue| _ = turns(&engine, dialogue.messages(), &mut times));
-        load.report(&format!("loading a schema with {name}"));
-        times.report(&format!("a turn, with {name}"));
+        load.report(&format!("Loading a schema with {name}"));
+        times.report(&format!("A turn, with {name}"));
     }
-}
-
-fn command_line(dialogues: &[Dialogue]) {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    let run = |arguments: &[&str], lines: String, repeats: usize, name: &str| {
-        std::fs::write(&file, lines).unwrap();
-        let mut command = Command::new(env!("CARGO_BIN_EXE_turnstate"));
-        command.args(arguments).arg(file.path()).stdout(Stdio::null());
-        let mut times = Times::default();
-        (0..repeats).for_each(|_| assert!(times.time(|| command.status()).unwrap().success()));
-        times.report(name);
-    };
-    let first = json!({"messages": [{"role": "user", "content": "A train to Ely"}]});
-    run(&["track"], first.to_string(), 9, "CLI, process start to first state");
-    let lines = || dialogues.iter().map(|it| it.clone().into_json().to_string() + "\n").collect();
-    let count = dialogues.len();
-    run(
-        &["track", "--threads", "1"],
-        lines(),
-        1,
-        &format!("CLI, track {count} dialogues, 1 thread"),
-    );
-    run(
-        &["track", "--threads", "2"],
-        lines(),
-        1,
-        &format!("CLI, track {count} dialogues, 2 threads"),
-    );
-    run(
-        &["summarize", "--threads", "2"],
-        lines(),
-        1,
-        &format!("CLI, summarize {count} dialogues, 2 threads"),
-    );
 }
 
 fn main() {
@@ -216,8 +202,7 @@ fn main() {
     let reader = DialogueReader::open(path.as_deref().unwrap_or("examples/trip.jsonl")).unwrap();
     let dialogues: Vec<_> = reader.take(DIALOGUES).map(|(_, dialogue)| dialogue.unwrap()).collect();
     let engine = Engine::new().unwrap();
-    println!("{:<46}{:>10}{:>10}{:>8}", "", "p50 ms", "p99 ms", "runs");
+    println!("\n| Work | p50 ms | p99 ms | Outside the graph | Runs |\n|---|---|---|---|---|");
     usual(&engine, &dialogues);
     large(&engine, &dialogues);
-    command_line(&dialogues);
 }

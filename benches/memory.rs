@@ -1,14 +1,14 @@
 //! What a conversation holds, and whether the process grows. The process's size needs Linux.
 //!
-//! `cargo bench --bench memory -- DIALOGUES.jsonl`
+//! `cargo bench --bench memory -- DIALOGUES.jsonl [TURNS]`
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use turnstate::{Conversation, Dialogue, DialogueReader, Engine, Role, SnapshotForm};
 
-const RELOADS: usize = 200;
 const TURNS: usize = 50_000;
+const TURNS_A_RELOAD: usize = 250;
 const LIVE_CONVERSATIONS: usize = 50;
 
 /// Counts the bytes that Rust code holds.
@@ -42,43 +42,55 @@ fn played(engine: &Engine, dialogue: &Dialogue) -> Conversation {
     chat
 }
 
-fn main() {
-    let path = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
-    let reader = DialogueReader::open(path.as_deref().unwrap_or("examples/trip.jsonl")).unwrap();
-    let dialogues: Vec<_> = reader.take(1000).map(|(_, dialogue)| dialogue.unwrap()).collect();
-    for reload in 1..=RELOADS {
-        played(&Engine::new().unwrap(), &dialogues[0]);
-        if reload % (RELOADS / 5) == 0 {
-            println!("after {reload} engine reloads: {:.1} MB", resident_mb());
+/// Prints the process's size at each fifth of `count` steps. `step` says how many it took.
+fn watch(name: &str, count: usize, mut step: impl FnMut() -> usize) {
+    let mut done = 0;
+    let sizes = [1, 2, 3, 4, 5].map(|fifth| {
+        while done < count * fifth / 5 {
+            done += step();
         }
-    }
+        format!("{:.0}", resident_mb())
+    });
+    println!("| {count} {name} | {} |", sizes.join(" | "));
+}
 
-    let (engine, mut live) = (Engine::new().unwrap(), VecDeque::new());
-    let (mut turns, mut reported, mut sizes) = (0, 0, Vec::new());
-    for dialogue in dialogues.iter().cycle() {
+fn main() {
+    let mut arguments = std::env::args().skip(1).filter(|argument| !argument.starts_with('-'));
+    let reader = DialogueReader::open(arguments.next().unwrap_or("examples/trip.jsonl".into()));
+    let dialogues = Vec::from_iter(reader.unwrap().take(1000).map(|(_, it)| it.unwrap()));
+    let turns = arguments.next().map_or(TURNS, |it| it.parse().expect("a number of turns"));
+    println!("\n| Resident MB, at each fifth of the run | | | | | |\n|---|---|---|---|---|---|");
+    watch("engine reloads", turns / TURNS_A_RELOAD, || {
+        played(&Engine::new().unwrap(), &dialogues[0]);
+        1
+    });
+
+    let (engine, mut live, mut sizes) = (Engine::new().unwrap(), VecDeque::new(), Vec::new());
+    let mut end = |chat: Conversation| {
+        let [full, small] =
+            [SnapshotForm::Full, SnapshotForm::Small].map(|it| chat.snapshot(it).unwrap().len());
+        let before = HEAP.0.load(Relaxed);
+        drop(chat);
+        sizes.push([before - HEAP.0.load(Relaxed), full, small]);
+    };
+    let mut endless = dialogues.iter().cycle();
+    watch(&format!("turns, with {LIVE_CONVERSATIONS} conversations live"), turns, || {
+        let dialogue = endless.next().unwrap();
         live.push_back(played(&engine, dialogue));
-        if let Some(chat) = (live.len() > LIVE_CONVERSATIONS).then(|| live.pop_front()).flatten() {
-            let [full, small] = [SnapshotForm::Full, SnapshotForm::Small]
-                .map(|it| chat.snapshot(it).unwrap().len());
-            let before = HEAP.0.load(Relaxed);
-            drop(chat);
-            sizes.push([before - HEAP.0.load(Relaxed), full, small]);
-        }
-        turns += dialogue.messages().iter().filter(|message| message.role == Role::User).count();
-        if turns >= reported + TURNS / 5 {
-            reported += TURNS / 5;
-            println!("after {reported} turns: {:.1} MB", resident_mb());
-        }
-        if turns >= TURNS {
-            break;
-        }
-    }
+        live.drain(..live.len().saturating_sub(LIVE_CONVERSATIONS)).for_each(&mut end);
+        dialogue.messages().iter().filter(|message| message.role == Role::User).count()
+    });
+    live.into_iter().for_each(end);
+
+    sizes.truncate(dialogues.len());
+    println!("\n| KB, for {} dialogues | p50 | p90 | p99 | Most |", sizes.len());
+    println!("|---|---|---|---|---|");
     for (part, name) in
-        ["a live conversation", "a full snapshot", "a small snapshot"].iter().enumerate()
+        ["A live conversation", "A full snapshot", "A small snapshot"].iter().enumerate()
     {
         sizes.sort_by_key(|size| size[part]);
         let [p50, p90, p99, most] =
             [50, 90, 99, 100].map(|it| sizes[(sizes.len() - 1) * it / 100][part] as f64 / 1e3);
-        println!("{name}, KB: p50 {p50:.1}, p90 {p90:.1}, p99 {p99:.1}, most {most:.1}");
+        println!("| {name} | {p50:.1} | {p90:.1} | {p99:.1} | {most:.1} |");
     }
 }

@@ -1,0 +1,1 @@
+"""The benchmarks that run in Python. `make bench` runs them all."""

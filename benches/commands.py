@@ -1,0 +1,59 @@
+"""Times the command line, and reads its peak memory. It needs Linux."""
+
+import argparse
+import gzip
+import json
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from benches.table import percentile, show
+
+FIRST = {"messages": [{"role": "user", "content": "A train to Ely"}]}
+STARTS, SUMMARIES = 21, 100
+
+
+def run(*command: str | Path) -> tuple[float, float]:
+    """Milliseconds, and peak megabytes. The peak is never under this process's own."""
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{command} failed")
+    return (time.perf_counter() - start) * 1e3, usage.ru_maxrss * 1024e-6
+
+
+def rows(program: Path, lines: list[str], large: bool, file: Path) -> Iterator[list[str | float]]:
+    file.write_text(json.dumps(FIRST))
+    times, peaks = zip(*(run(program, "track", file) for _ in range(STARTS)), strict=True)
+    yield ["Process start to the first state", percentile(times, 0.5), "", "", max(peaks)]
+    for name, own in (("track", lines), ("summarize", lines[:SUMMARIES])):
+        sizes = [(1, 1), (1, 2)] + [(10, 2)] * (large and name == "track")
+        rates = []
+        for copies, threads in sizes:
+            with file.open("w", encoding="utf-8") as out:
+                out.writelines(own * copies)
+            spent, peak = run(program, name, "--threads", str(threads), file)
+            rates.append(copies * len(own) / spent * 1e3)
+            work = f"`{name} --threads {threads}`, {copies * len(own):,} dialogues"
+            yield [work, spent, rates[-1], f"{rates[-1] / rates[0]:.2f}x", peak]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="dialogue JSONL")
+    parser.add_argument("--program", type=Path, required=True, help="the turnstate command")
+    parser.add_argument("--large", action="store_true", help="also track ten copies of the file")
+    args = parser.parse_args()
+    with (gzip.open if args.data.suffix == ".gz" else open)(args.data, "rt", encoding="utf-8") as f:
+        lines = [line.strip() + "\n" for line in f if line.strip()]
+    head = ["Command line", "ms", "Dialogues a second", "Against 1 thread", "Peak MB"]
+    with tempfile.TemporaryDirectory() as folder:
+        show(head, rows(args.program, lines, args.large, Path(folder, "dialogues.jsonl")))
+
+
+if __name__ == "__main__":
+    main()
