@@ -87,6 +87,7 @@ struct Asking<'a, 'b, V> {
     row: &'b Row,
     slot: usize,
     spec: &'b Slot,
+    dontcare: &'b Value,
     /// The candidates of the slot's types, with their features.
     offers: Vec<Offer<'a, V>>,
 }
@@ -114,10 +115,10 @@ impl<'a, V> Asking<'a, '_, V> {
             true => Outcome::Nothing,
             false => Outcome::Set(slot, value.clone()),
         };
-        let mut answers = vec![
-            plain(index, feature::KEEP, Outcome::Nothing),
-            plain(index, feature::DONTCARE, set(&Value::dontcare())),
-        ];
+        let mut answers =
+            Vec::with_capacity(3 + row.closed.len() + self.offers.len() + references.len());
+        answers.push(plain(index, feature::KEEP, Outcome::Nothing));
+        answers.push(plain(index, feature::DONTCARE, set(self.dontcare)));
         if self.belief.held.contains_key(&slot) {
             answers.push(plain(index, feature::CLEAR, Outcome::Clear(slot)));
         }
@@ -153,8 +154,8 @@ impl<'a, V> Asking<'a, '_, V> {
         no: usize,
         yes: fn(usize, Value) -> Outcome,
     ) -> Vec<Question<'a, V>> {
-        let mut fresh = self.offers.clone();
-        fresh.retain(|(candidate, _)| candidate.turn == self.belief.turn && filter(candidate));
+        let is_fresh = |(it, _): &Offer<V>| it.turn == self.belief.turn && filter(it);
+        let mut fresh = Vec::from_iter(self.offers.iter().copied().filter(is_fresh));
         let mut questions = Vec::new();
         while let Some(&(Candidate { value, .. }, _)) = fresh.first() {
             let mut answers = vec![plain(self.index, no, Outcome::Nothing)];
@@ -200,15 +201,15 @@ impl<'a, V> Asking<'a, '_, V> {
 impl<V> Belief<V> {
     pub fn questions<'a>(&'a self, schema: &Schema, scope: &Scope) -> Vec<Question<'a, V>> {
         let offers: Vec<_> = self.candidates.iter().map(|c| (c, self.feature(c))).collect();
-        let references = self.references(scope);
-        let mut questions = Vec::new();
+        let (references, dontcare) = (self.references(scope), &Value::dontcare());
+        let mut questions = Vec::with_capacity(2 * scope.rows.len());
         for (index, row) in scope.rows.iter().enumerate() {
             match row.subject {
                 Subject::Slot(slot) | Subject::Removal(slot) => {
                     let spec = &schema.slots[slot];
                     let offers =
                         offers.iter().copied().filter(|(c, _)| spec.takes(&c.value)).collect();
-                    Asking { belief: self, index, row, slot, spec, offers }
+                    Asking { belief: self, index, row, slot, spec, dontcare, offers }
                         .ask(&references, &mut questions);
                 }
                 Subject::Domain if !schema.domains[row.domain].intents.is_empty() => {
