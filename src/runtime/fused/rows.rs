@@ -12,7 +12,7 @@ impl Gelu {
     /// A minimax fit, within 0.00003 of the exact form.
     pub const ERF: Self = Self([1.595_015_8, 0.074_011_29, -0.000_703_034]);
     /// GPT-2's, which is of this form already.
-    pub const TANH: Self = Self([1.595_769_1, 0.071_354_82, 0.0]);
+    pub const TANH: Self = Self([1.595_769, 0.071_354_82, 0.0]);
 
     #[inline(always)]
     fn of(self, x: f32) -> f32 {
