@@ -76,6 +76,47 @@ fn tile<V: Vector>(
     }
 }
 
+/// Gives each lane the start of one of `rows`, which are `stride` apart, while they last.
+#[inline(always)]
+fn into_lanes<V: Vector>(rows: &[f32], stride: usize, vectors: &mut [V]) {
+    let (group, size) = (V::LANES.min(TILE), vectors.len());
+    for lane in (0..V::LANES.min(rows.len().div_ceil(stride))).step_by(group) {
+        let last = (rows.len() - 1) / stride;
+        let own: [_; TILE] =
+            std::array::from_fn(|at| &rows[last.min(lane + at) * stride..][..size]);
+        let (squares, rest) = vectors.as_chunks_mut::<TILE>();
+        for (at, vectors) in squares.iter_mut().enumerate() {
+            let mut square = Tile::default();
+            for (part, row) in square.iter_mut().zip(own) {
+                *part = row.as_chunks().0[at];
+            }
+            for (vector, column) in vectors.iter_mut().zip(V::transposed(&square)) {
+                vector.lanes()[lane..][..group].copy_from_slice(&column[..group]);
+            }
+        }
+        for (vector, column) in rest.iter_mut().zip(size / TILE * TILE..) {
+            for (x, row) in vector.lanes()[lane..].iter_mut().zip(own) {
+                *x = row[column];
+            }
+        }
+    }
+}
+
+/// The reverse, for one tile's channels.
+#[inline(always)]
+fn out_of_lanes<V: Vector>(vectors: &mut [V; TILE], rows: &mut [f32], stride: usize) {
+    let (group, mut rows) = (V::LANES.min(TILE), rows.chunks_mut(stride));
+    for lane in (0..V::LANES).step_by(group) {
+        let mut square = Tile::default();
+        for (part, vector) in square.iter_mut().zip(&mut *vectors) {
+            part[..group].copy_from_slice(&vector.lanes()[lane..][..group]);
+        }
+        for (part, row) in V::transposed(&square)[..group].iter().zip(&mut rows) {
+            row[..TILE].copy_from_slice(part);
+        }
+    }
+}
+
 /// Sums `vectors` by the weights in `tiles`, which run over them by channel or else by key.
 #[inline(always)]
 fn product<'a, V: Vector, const BY_CHANNEL: bool>(
@@ -94,18 +135,20 @@ fn product<'a, V: Vector, const BY_CHANNEL: bool>(
     sums
 }
 
-/// Turns scores, in bits, into weights, and gives their sum.
+/// Turns scores into weights, and gives what scales their sum to 1. `scale` and `slope`
+/// turn a score and its bias into powers of 2.
 #[inline(always)]
-fn weigh<V: Vector>(scores: &mut [V], bias: &[V], slope: f32) -> V {
+fn weigh<V: Vector>(scores: &mut [V], bias: &[V], scale: f32, slope: f32) -> V {
     let (mut peak, mut total, faint) = (V::splat(f32::MIN), V::splat(0.0), V::splat(FAINT));
     for (score, bias) in scores.iter_mut().zip(bias) {
-        *score = bias.times_plus(V::splat(slope), *score);
+        *score = bias.times_plus(V::splat(slope), score.times(V::splat(scale)));
         peak = score.larger(peak);
     }
     for score in scores {
         *score = score.minus(peak).larger(faint).power_of_two().minus(faint.power_of_two());
         total = total.plus(*score);
     }
+    total.lanes().iter_mut().for_each(|sum| *sum = sum.recip());
     total
 }
 
@@ -115,7 +158,7 @@ impl Kernel for Attention<'_> {
         let Self { queries, keys, values, bias, slopes, heads, size, output } = self;
         let (count, seen) = (queries.tokens(), keys.0.tokens() + keys.1.tokens());
         let (across, down) = (size / TILE, seen.div_ceil(TILE));
-        let scale = LOG2_E / (size as f32).sqrt();
+        let (width, scale) = (slopes.len() * size, LOG2_E / (size as f32).sqrt());
         let mut tiles = vec![Tile::default(); 2 * down * across];
         let (key_tiles, value_tiles) = tiles.split_at_mut(down * across);
         let (mut query, mut scores) = (vec![V::splat(0.0); size], vec![V::splat(0.0); down * TILE]);
@@ -126,37 +169,31 @@ impl Kernel for Attention<'_> {
             tile::<V>(values, head, size, value_tiles);
             if planes > 1 || (planes == 1 && head == heads.start) {
                 let plane = &bias[head % planes * count * seen..][..count * seen];
-                for (token, row) in plane.chunks_exact(seen).enumerate() {
-                    for (vector, &own) in biases[token / V::LANES * seen..].iter_mut().zip(row) {
-                        vector.lanes()[token % V::LANES] = own;
-                    }
+                for (rows, own) in plane.chunks(V::LANES * seen).zip(biases.chunks_mut(seen)) {
+                    into_lanes(rows, seen, own);
                 }
             }
             for (first, bias) in (0..count).step_by(V::LANES).zip(biases.chunks_exact(seen)) {
-                let live = V::LANES.min(count - first);
-                for lane in 0..live {
-                    for (vector, &x) in query.iter_mut().zip(queries.head(first + lane, head, size))
-                    {
-                        vector.lanes()[lane] = x * scale;
-                    }
-                }
+                let own = &queries.values[first * queries.width + queries.start + head * size..];
+                into_lanes(own, queries.width, &mut query);
                 for (own, tiles) in
                     scores.as_chunks_mut().0.iter_mut().zip(key_tiles.chunks_exact(across))
                 {
                     *own = product::<V, true>(&query, tiles.iter());
                 }
                 // The padding's keys are 0, so its weights are too.
-                let mut totals = weigh(&mut scores[..seen], bias, slopes[head] * LOG2_E);
-                for (at, own) in query.as_chunks_mut().0.iter_mut().enumerate() {
+                let shares = weigh(&mut scores[..seen], bias, scale, slopes[head] * LOG2_E);
+                let read = query.as_chunks_mut().0;
+                for (at, own) in read.iter_mut().enumerate() {
                     *own = product::<V, false>(&scores, value_tiles[at..].iter().step_by(across));
+                    for vector in own {
+                        *vector = vector.times(shares);
+                    }
                 }
                 let mut output = output.lock().unwrap_or_else(PoisonError::into_inner);
-                for lane in 0..live {
-                    let share = totals.lanes()[lane].recip();
-                    let own = &mut output[((first + lane) * slopes.len() + head) * size..][..size];
-                    for (x, vector) in own.iter_mut().zip(&mut query) {
-                        *x = vector.lanes()[lane] * share;
-                    }
+                let own = &mut output[first * width + head * size..];
+                for (at, vectors) in read.iter_mut().enumerate() {
+                    out_of_lanes(vectors, &mut own[at * TILE..], width);
                 }
             }
         }

@@ -16,7 +16,7 @@ use ort::operator::{
 use ort::value::TensorElementType::{self, Float16, Float32, Uint8};
 use vector::Width;
 
-/// Elsewhere, ONNX Runtime's own kernels are the faster.
+/// The kernels have vectors only for x86-64 with AVX2.
 pub(super) fn suit_this_processor() -> bool {
     Width::widest().is_some()
 }

@@ -1,4 +1,4 @@
-//! Kernels that work on each token's row by itself. The compiler vectorises their loops.
+//! Kernels that work on each token's row by itself.
 
 use super::vector::{Kernel, ROUNDER, Vector};
 use half::f16;
@@ -71,19 +71,24 @@ pub(super) struct Normalize<'a> {
     pub output: &'a mut [f32],
 }
 
+/// The mean of a row's distances from `centre`, or of their squares.
 #[inline(always)]
-fn mean(row: &[f32], of: impl Fn(f32) -> f32) -> f32 {
+fn moment<V: Vector, const SQUARED: bool>(row: &[f32], centre: f32) -> f32 {
     let ((chunks, rest), mut sums) = (row.as_chunks::<32>(), [0.0; 32]);
     for chunk in chunks {
-        for lane in 0..32 {
-            sums[lane] += of(chunk[lane]);
+        for (sums, own) in sums.chunks_exact_mut(V::LANES).zip(chunk.chunks_exact(V::LANES)) {
+            let gap = V::of(own).minus(V::splat(centre));
+            let factor = if SQUARED { gap } else { V::splat(1.0) };
+            sums.copy_from_slice(gap.times_plus(factor, V::of(sums)).lanes());
         }
     }
-    let mut total = 0.0;
-    for lane in 0..8 {
-        total += (sums[lane] + sums[lane + 16]) + (sums[lane + 8] + sums[lane + 24]);
+    for half in [16, 8, 4, 2, 1] {
+        for lane in 0..half {
+            sums[lane] += sums[lane + half];
+        }
     }
-    rest.iter().fold(total, |total, &x| total + of(x)) / row.len() as f32
+    let term = |x: &f32| (x - centre).powi(1 + i32::from(SQUARED));
+    (sums[0] + rest.iter().map(term).sum::<f32>()) / row.len() as f32
 }
 
 impl Kernel for Normalize<'_> {
@@ -101,8 +106,8 @@ impl Kernel for Normalize<'_> {
                 }
                 None => row.copy_from_slice(own),
             }
-            let centre = mean(row, |x| x);
-            let scale = (mean(row, |x| (x - centre) * (x - centre)) + epsilon).sqrt().recip();
+            let centre = moment::<V, false>(row, 0.0);
+            let scale = (moment::<V, true>(row, centre) + epsilon).sqrt().recip();
             for ((x, weight), bias) in row.iter_mut().zip(weight).zip(bias) {
                 *x = ((*x - centre) * scale).mul_add(*weight, *bias);
             }

@@ -49,6 +49,7 @@ pub(super) trait Vector: Copy {
     fn lanes(&mut self) -> &mut [f32];
     fn plus(self, other: Self) -> Self;
     fn minus(self, other: Self) -> Self;
+    fn times(self, other: Self) -> Self;
     fn times_plus(self, factor: Self, term: Self) -> Self;
     /// `other`, if either is NaN.
     fn larger(self, other: Self) -> Self;
@@ -56,6 +57,15 @@ pub(super) trait Vector: Copy {
     fn doubled(self, rounded: Self) -> Self;
     fn widened(halves: &[f16; 8]) -> [f32; 8];
     fn narrowed(floats: &[f32; 8]) -> [f16; 8];
+    fn transposed(square: &[[f32; 8]; 8]) -> [[f32; 8]; 8];
+
+    /// `floats` has one for each lane.
+    #[inline(always)]
+    fn of(floats: &[f32]) -> Self {
+        let mut vector = Self::splat(0.0);
+        vector.lanes().copy_from_slice(floats);
+        vector
+    }
 
     /// 2 to this power, to 4 parts in a million, for powers within ±126.
     #[inline(always)]
@@ -91,12 +101,15 @@ impl Vector for f32 {
         fn lanes(&mut self) -> &mut [f32] = std::slice::from_mut(self);
         fn plus(self, other: Self) -> Self = self + other;
         fn minus(self, other: Self) -> Self = self - other;
+        fn times(self, other: Self) -> Self = self * other;
         fn times_plus(self, factor: Self, term: Self) -> Self = self.mul_add(factor, term);
         fn larger(self, other: Self) -> Self = if self > other { self } else { other };
         fn doubled(self, rounded: Self) -> Self =
             Self::from_bits(self.to_bits().wrapping_add(rounded.to_bits() << 23));
         fn widened(halves: &[f16; 8]) -> [f32; 8] = halves.map(f16::to_f32);
         fn narrowed(floats: &[f32; 8]) -> [f16; 8] = floats.map(f16::from_f32);
+        fn transposed(square: &[[f32; 8]; 8]) -> [[f32; 8]; 8] =
+            std::array::from_fn(|column| square.map(|row| row[column]));
     }
 }
 
@@ -122,9 +135,31 @@ mod x86 {
         kernel.run::<Avx512>();
     }
 
+    /// Interleaving twice transposes each quarter, and then two quarters change places.
+    #[inline(always)]
+    unsafe fn transposed(square: &[[f32; 8]; 8]) -> [[f32; 8]; 8] {
+        // SAFETY: the caller has AVX, and any bits make valid numbers.
+        unsafe {
+            let mut rows = transmute::<[[f32; 8]; 8], [__m256; 8]>(*square);
+            for _ in 0..2 {
+                let old = rows;
+                for (from, to) in [(0, 0), (1, 2), (4, 4), (5, 6)] {
+                    rows[to] = _mm256_unpacklo_ps(old[from], old[from + 2]);
+                    rows[to + 1] = _mm256_unpackhi_ps(old[from], old[from + 2]);
+                }
+            }
+            for at in 0..4 {
+                let (upper, lower) = (rows[at], rows[at + 4]);
+                rows[at] = _mm256_permute2f128_ps::<0x20>(upper, lower);
+                rows[at + 4] = _mm256_permute2f128_ps::<0x31>(upper, lower);
+            }
+            transmute::<[__m256; 8], [[f32; 8]; 8]>(rows)
+        }
+    }
+
     macro_rules! vector {
-        ($name:ident($floats:ty): $splat:ident $add:ident $sub:ident $fma:ident $max:ident
-         $to_bits:ident $from_bits:ident $shift:ident $add_bits:ident) => {
+        ($name:ident($floats:ty): $splat:ident $add:ident $sub:ident $mul:ident $fma:ident
+         $max:ident $to_bits:ident $from_bits:ident $shift:ident $add_bits:ident) => {
             #[derive(Clone, Copy)]
             struct $name($floats);
 
@@ -138,6 +173,7 @@ mod x86 {
                     };
                     fn plus(self, other: Self) -> Self = Self(unsafe { $add(self.0, other.0) });
                     fn minus(self, other: Self) -> Self = Self(unsafe { $sub(self.0, other.0) });
+                    fn times(self, other: Self) -> Self = Self(unsafe { $mul(self.0, other.0) });
                     fn times_plus(self, factor: Self, term: Self) -> Self =
                         Self(unsafe { $fma(self.0, factor.0, term.0) });
                     fn larger(self, other: Self) -> Self = Self(unsafe { $max(self.0, other.0) });
@@ -153,13 +189,15 @@ mod x86 {
                         let halves = _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(floats);
                         transmute::<__m128i, [f16; 8]>(halves)
                     };
+                    fn transposed(square: &[[f32; 8]; 8]) -> [[f32; 8]; 8] =
+                        unsafe { transposed(square) };
                 }
             }
         };
     }
 
-    vector!(Avx2(__m256): _mm256_set1_ps _mm256_add_ps _mm256_sub_ps _mm256_fmadd_ps _mm256_max_ps
-        _mm256_castps_si256 _mm256_castsi256_ps _mm256_slli_epi32 _mm256_add_epi32);
-    vector!(Avx512(__m512): _mm512_set1_ps _mm512_add_ps _mm512_sub_ps _mm512_fmadd_ps _mm512_max_ps
-        _mm512_castps_si512 _mm512_castsi512_ps _mm512_slli_epi32 _mm512_add_epi32);
+    vector!(Avx2(__m256): _mm256_set1_ps _mm256_add_ps _mm256_sub_ps _mm256_mul_ps _mm256_fmadd_ps
+        _mm256_max_ps _mm256_castps_si256 _mm256_castsi256_ps _mm256_slli_epi32 _mm256_add_epi32);
+    vector!(Avx512(__m512): _mm512_set1_ps _mm512_add_ps _mm512_sub_ps _mm512_mul_ps _mm512_fmadd_ps
+        _mm512_max_ps _mm512_castps_si512 _mm512_castsi512_ps _mm512_slli_epi32 _mm512_add_epi32);
 }
