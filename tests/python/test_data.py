@@ -6,7 +6,6 @@ import pytest
 
 from turnstate_train.data import multiwoz, sgd, templated, typist
 from turnstate_train.data.dialogues import changes, user_messages, with_changes
-from turnstate_train.data.relabel import relabel
 from turnstate_train.data.repair import Repairer
 from turnstate_train.data.sources import epochs, interleave
 from turnstate_train.tracker.batch import tensors
@@ -145,15 +144,3 @@ def test_stages_draw_sources_in_their_shares():
     plan = interleave([(5, {"a": 1}), (40, {"a": 0.25, "b": 0.75})])
     assert Counter(name for name, _ in plan) == {"a": 15, "b": 30}
     assert [index for name, index in plan if name == "a"] == list(range(15))
-
-
-def test_a_teacher_adds_what_it_is_sure_of_and_drops_what_only_a_rule_gave(engine):
-    def labelled(state):
-        return {
-            "messages": [{"role": "user", "content": "A train to Ely on Friday", "state": state}]
-        }
-
-    original = labelled({"train": {"people": "2"}})
-    repaired = labelled({"train": {"people": "2", "destination": "ely"}, "hotel": {"area": "east"}})
-    expected = labelled({"train": {"people": "2", "destination": "ely", "day": "friday"}})
-    assert relabel(engine, repaired, original) == expected

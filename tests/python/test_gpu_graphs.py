@@ -6,6 +6,8 @@ import onnx
 import pytest
 from onnx import TensorProto
 
+from turnstate_train.fuse import fused_graph
+
 ROOT = Path(__file__).parents[2]
 GRAPHS = sorted([*ROOT.glob("models/*/*.gpu.onnx"), *ROOT.glob("tests/fixtures/*/*/*.gpu.onnx")])
 # Before adding one, find it at opset 20 in ONNX Runtime's docs/OperatorKernels.md for CUDA, and in
@@ -27,8 +29,11 @@ def test_a_gpu_graph_is_float16_with_supported_operators_and_no_weights_of_its_o
     assert {types[node.output[0]] for node in products} == {TensorProto.FLOAT16}
 
 
-def test_every_graph_has_a_gpu_twin():
+def test_every_graph_has_a_gpu_twin_and_a_fused_one():
     folders = {path.parent for path in ROOT.glob("models/*/manifest.json")}
     assert len(folders) == 2
-    for graph in (it for folder in folders for it in folder.glob("*.onnx") if it not in GRAPHS):
+    for graph in (it for folder in folders for it in folder.glob("*.onnx") if "." not in it.stem):
         assert graph.with_suffix(".gpu.onnx") in GRAPHS
+        fused = fused_graph(onnx.load(graph, load_external_data=False))
+        assert graph.with_suffix(".fused.onnx").read_bytes() == fused.SerializeToString()
+        assert "QuantizeLinear" not in {node.op_type for node in fused.graph.node}

@@ -8,6 +8,7 @@ from turnstate._native import SummaryFeaturizer
 from turnstate_train import cli, loop
 from turnstate_train.data import dialogues as corpus
 from turnstate_train.data import templated
+from turnstate_train.data.recap import Recap
 from turnstate_train.data.sources import interleave
 from turnstate_train.summarizer import export as summarizer_export
 from turnstate_train.summarizer import loss as summarizer_loss
@@ -15,7 +16,7 @@ from turnstate_train.summarizer import model as bart
 from turnstate_train.tracker import recipe
 from turnstate_train.tracker.batch import Batch
 from turnstate_train.tracker.export import ReadOut, export
-from turnstate_train.tracker.loss import logits, surprise
+from turnstate_train.tracker.loss import imitation, logits, surprise
 from turnstate_train.tracker.model import Config, Tracker
 from turnstate_train.tracker.restore import restore
 
@@ -68,10 +69,20 @@ def test_a_resumed_run_equals_an_unbroken_one(featurizer, schema, tmp_path, monk
     torch.testing.assert_close(train(batch, "broken.pt"), train(batch, "whole.pt"), rtol=0, atol=0)
 
 
+def test_imitation_is_each_questions_cross_entropy_from_the_teacher():
+    scores, taught = torch.randn(2, 7, generator=torch.manual_seed(0))
+    pairs = zip(scores.split([3, 4]), taught.split([3, 4]), strict=True)
+    expected = sum(torch.nn.functional.cross_entropy(s, t.softmax(0)) for s, t in pairs)
+    groups = torch.tensor([0, 0, 0, 1, 1, 1, 1])
+    torch.testing.assert_close(imitation(scores, groups, taught), expected)
+
+
 def test_a_summariser_writes_in_rust_what_it_learned(schema, examples, tmp_path):
     tokenizer = (examples.parent / "models/summarizer/tokenizer.json").read_text("utf-8")
+    recap = Recap(summarizer_export.wording(summarizer_export.TEMPLATED)["nouns"])
     dialogues = [
-        d | {"summary": d["summary"].lower()} for d in corpus.read(examples / "trip.jsonl")
+        d | {"summary": recap(d["messages"][-1]["state"], {})}
+        for d in corpus.read(examples / "trip.jsonl")
     ]
     pairs = [
         SummaryFeaturizer(tokenizer, 512, False).example(json.dumps(d), '["summary"]')

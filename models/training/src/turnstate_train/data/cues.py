@@ -59,7 +59,8 @@ REJECTS = any_of(
 MOVES_ON = any_of(r"\b(also|bye|goodbye|all i need|will be all|that is all|that's all)\b|thank")
 INDIFFERENT = any_of(
     r"(does|do)( not|n'?t) (really )?(matter|care|mind|have (a|any) .{0,20}preference)",
-    r"(do not|don'?t) (really )?have (anything|an?|any)\b.{0,25}(in mind|specific|particular|range)",
+    r"(do not|don'?t) (really )?have (any(thing)?|an?)\b"
+    r".{0,25}(in mind|specific|particular|range)",
     r"^ ?no (particular|specific|price range)\b",
     r"\bno (\w+ ){0,2}preference|surprise me|flexible|\bopen to\b",
     r"not (too |very |really |that )?(picky|important|particular|concerned)",

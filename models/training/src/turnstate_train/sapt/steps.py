@@ -29,8 +29,8 @@ class Step:
 
 
 STEPS = {
-    1: Step("state", False, 4, 16),
-    2: Step("state", True, 3, 16),
+    1: Step("state", False, 3, 16),
+    2: Step("state", True, 4, 16),
     3: Step("summary", True, 24, 8),
     4: Step("summary", False, 24, 8),
 }

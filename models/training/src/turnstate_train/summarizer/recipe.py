@@ -15,7 +15,7 @@ from turnstate_train.summarizer.lessons import Lessons
 from turnstate_train.summarizer.loss import Example, loss
 from turnstate_train.summarizer.model import Summarizer
 
-RATE, STEPS, BATCH = 2e-4, 6000, 48
+RATE, STEPS, BATCH = 2e-4, 4000, 48
 CALIBRATION_EXAMPLES = 192
 Examples = Callable[[int, random.Random], list[Example]]
 """A step's batch. It depends on its arguments alone."""

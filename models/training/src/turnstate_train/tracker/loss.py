@@ -17,7 +17,7 @@ KEEP = 0
 def means(vectors: Tensor, ranges: Tensor) -> Tensor:
     """The mean of the vectors in each range."""
     (start, end), at = ranges.split(1, -1), torch.arange(len(vectors), device=vectors.device)
-    return (((start <= at) & (at < end)) / (end - start)) @ vectors
+    return torch.matmul(((start <= at) & (at < end)) / (end - start), vectors)
 
 
 def logits(model: Tracker, batch: Batch, learn_texts: bool = True) -> tuple[Tensor, Tensor]:
