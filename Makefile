@@ -8,7 +8,7 @@ SANITIZE ?= -fsanitize=address,undefined
 LINK := -Iinclude -L$(RELEASE) -lturnstate -Wl,-rpath,$(RELEASE)
 VENV := $(TARGET)/venv
 
-.PHONY: run test setup build example-c header dist test-dist test-aarch64 test-gpu soloist python test-python lint bench
+.PHONY: run test setup build example-c header dist test-dist test-aarch64 test-gpu soloist sapt python test-python lint bench
 
 run: setup
 	@$(RELEASE)/turnstate chat < examples/trip.txt
@@ -34,7 +34,7 @@ example-c: setup
 header:
 	WRITE_HEADER=1 $(CARGO) test --release --locked --test api header
 
-# ARCH=aarch64 cross-builds for Linux. BUNDLES=soloist adds that bundle.
+# ARCH=aarch64 cross-builds for Linux. BUNDLES="soloist sapt" adds those bundles.
 HOST_ARCH := $(shell uname -m)
 ARCH ?= $(HOST_ARCH)
 CROSS := $(if $(filter-out $(HOST_ARCH),$(ARCH)),$(ARCH)-unknown-linux-gnu)
@@ -71,6 +71,9 @@ python: $(VENV)/bin/uv
 soloist: python
 	$(VENV)/bin/turnstate-train soloist export --delta models/soloist/delta.safetensors \
 		--set keep_bias=-0.5 --out $(TARGET)/models/soloist
+
+sapt: python
+	$(VENV)/bin/turnstate-train sapt export --prompts models/sapt --out $(TARGET)/models/sapt
 
 test-python: python
 	$(VENV)/bin/pytest

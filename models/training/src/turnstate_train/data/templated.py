@@ -283,7 +283,7 @@ class Script(Speaker):
         return self.opening("also", " ".join(references))
 
 
-def source(default_schema: Json, dialogues: int = DIALOGUES) -> Source:
+def source(default_schema: Json) -> Source:
     library = Library(default_schema)
 
     def draw(_: int, rng: random.Random) -> Draw:
@@ -308,6 +308,6 @@ def source(default_schema: Json, dialogues: int = DIALOGUES) -> Source:
                     k: [{"value": v, "synonyms": rest} for v, *rest in lists[k]] for k in lists
                 },
             }
-        return schema, [Script(domains, kind != "default", rng).write() for _ in range(dialogues)]
+        return schema, [Script(domains, kind != "default", rng).write() for _ in range(DIALOGUES)]
 
     return draw

@@ -18,7 +18,7 @@ from turnstate_train.sapt import skeletons
 from turnstate_train.sapt.base import ENDING
 from turnstate_train.sapt.steps import STEPS, Step, Tuner
 
-SKELETON_SAMPLES, SHOTS = 2000, 100
+STATE_SAMPLES, SKELETON_SAMPLES, SHOTS = 3600, 2000, 100
 VARIANTS = {
     "prompt-tuning": (4,),
     "spot": (1, 4),
@@ -47,7 +47,7 @@ class Corpora:
         rng, samples, schema = random.Random(0), [], default_schema()
         repair = Repairer(extractor(schema), json.loads(schema))
         dialogues = corpus.read(self.data / "train.jsonl.gz")
-        for dialogue in map(repair, rng.sample(dialogues, len(dialogues))):
+        for dialogue in map(repair, rng.sample(dialogues, min(STATE_SAMPLES, len(dialogues)))):
             ends = [at + 1 for at, it in enumerate(dialogue["messages"]) if it["role"] == "user"]
             samples.append({"messages": dialogue["messages"][: rng.choice(ends[len(ends) // 2 :])]})
         return samples

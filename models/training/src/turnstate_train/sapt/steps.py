@@ -29,10 +29,10 @@ class Step:
 
 
 STEPS = {
-    1: Step("state", False, 3, 16),
-    2: Step("state", True, 4, 16),
-    3: Step("summary", True, 24, 8),
-    4: Step("summary", False, 24, 8),
+    1: Step("state", False, 1, 4),
+    2: Step("state", True, 1, 4),
+    3: Step("summary", True, 8, 2),
+    4: Step("summary", False, 8, 2),
 }
 
 

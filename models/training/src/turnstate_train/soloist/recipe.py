@@ -20,8 +20,8 @@ from turnstate_train.soloist import base
 from turnstate_train.soloist.lessons import TEMPLATES, Batch, Lesson, loss
 
 RATE, FEW_SHOT_RATE = 6e-4, 1.4e-3
-PRETRAINING_STEPS, STEPS = 2000, 1200
-BATCH_CHARACTERS, FEW_SHOT_CHARACTERS = 8400, 1500
+PRETRAINING_STEPS, STEPS = 700, 1400
+BATCH_CHARACTERS, FEW_SHOT_CHARACTERS = 2800, 1500
 INVERSE_WEIGHT = 0.1
 TEMPLATE_SHARES = (1, 1, 1, 5)
 """Every template is learned, and the paper's main one most."""

@@ -16,7 +16,7 @@ from turnstate_train.data import dialogues as corpus
 from turnstate_train.data import multiwoz, sgd, templated
 from turnstate_train.data.dialogues import Dialogue, Json
 from turnstate_train.data.repair import Repairer
-from turnstate_train.data.sources import BATCH_CHARACTERS, Source, interleave
+from turnstate_train.data.sources import Source, interleave
 from turnstate_train.layers import dropout
 from turnstate_train.tracker import base
 from turnstate_train.tracker.batch import Batch
@@ -33,11 +33,10 @@ class Course:
     dropout: float = 0.0
 
 
-TEACHER, STUDENT = Course(5_000, 7e-5, 5e-4, 0.1), Course(10_000, 2e-4, 7e-4, 0.05)
-BATCH_SCALE = 3
-MIXTURE = [(0.03, {"sgd": 1.0}), (0.97, {"multiwoz": 0.48, "sgd": 0.3, "templated": 0.22})]
+TEACHER, STUDENT = Course(12_400, 5e-5, 5e-4, 0.1), Course(12_400, 1.5e-4, 7e-4)
+MIXTURE = [(0.1, {"sgd": 1.0}), (0.9, {"multiwoz": 0.4, "sgd": 0.35, "templated": 0.25})]
 """Shares of all the steps, and each source's share of those."""
-DECAY_SHARE = 0.7
+DECAY_SHARE = 0.6
 TEXT_STEPS = 3
 """Descriptions get gradients on one step in this many, which saves a tenth of the time."""
 CALIBRATION_BATCHES = 24
@@ -79,7 +78,9 @@ def train(
         (list(model.head.parameters()), course.head_rate),
     ]
     steps, extras = course.steps, {"config": asdict(model.config), "tokenizer": tokenizer}
-    schedule = loop.Schedule(steps, round(steps * DECAY_SHARE), warmup=max(10, steps // 40))
+    schedule = loop.Schedule(
+        steps, round(steps * DECAY_SHARE), warmup=min(100, max(10, steps // 40))
+    )
     with dropout(model, course.dropout):
         loop.train(model, rates, batch, batch_loss, schedule, checkpoint, extras)
 
@@ -98,12 +99,11 @@ def repaired(data: Path, featurizer: Featurizer, schema: Json, path: Path) -> li
 
 def mixed(data: Path, work: Path, featurizer: Featurizer, schema: Json, steps: int) -> Batches:
     """The batches of a run of `steps` over all three sources."""
-    characters = BATCH_SCALE * BATCH_CHARACTERS
     dialogues = repaired(data, featurizer, schema, work / "repaired.jsonl")
     sources = {
-        "multiwoz": multiwoz.source(dialogues, schema, featurizer, characters),
-        "sgd": sgd.source(data / "sgd", featurizer, characters=characters),
-        "templated": templated.source(schema, BATCH_SCALE * templated.DIALOGUES),
+        "multiwoz": multiwoz.source(dialogues, schema, featurizer),
+        "sgd": sgd.source(data / "sgd", featurizer),
+        "templated": templated.source(schema),
     }
     plan = interleave([(round(steps * share) + 1, mixture) for share, mixture in MIXTURE])
     return batches(featurizer, sources, plan)
