@@ -29,6 +29,9 @@ impl<'a> Review<'a> {
             return false;
         }
         let sentence = self.reader.read(text);
+        if sentence.invents_a_code(self.messages) {
+            return false;
+        }
         // A sentence with no value in it has to report what the user asked about.
         if sentence.claims.is_empty() {
             return !sentence.stray
@@ -147,5 +150,13 @@ mod tests {
         let mut review = Review::new(&reader, &messages);
         assert!(review.passes("the hotel is in the north") && review.missed().contains("hotel"));
         assert!(!review.passes("the college is in the west"));
+
+        let wording = &Wording { words: None, ..Wording::of_the_recipe() };
+        let reader = Reader { wording, ..reader };
+        let messages = [Message::new(Role::User, "Is the postcode CB21AB?").unwrap()];
+        let mut review = Review::new(&reader, &messages);
+        assert!(review.passes("the user asks if the postcode is cb21ab"));
+        assert!(!review.passes("the user asks if the postcode is cb21ac"));
+        assert!(!review.passes("the hotel is in the north, on 01223420060"));
     }
 }

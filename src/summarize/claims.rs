@@ -30,6 +30,8 @@ pub(crate) struct Sentence<'a> {
     requests: Vec<&'a [String]>,
     /// It has a word that is neither the model's own nor part of a value, such as a garbled name.
     pub stray: bool,
+    /// Its words with a digit that are part of no value, such as phone numbers.
+    codes: Vec<String>,
 }
 
 /// One stated value.
@@ -125,6 +127,9 @@ impl<'a> Reader<'a> {
         let stray = self.wording.words.as_ref().is_some_and(|own| {
             prose.iter().any(|word| !own.contains(&word.folded) && holder(word).is_none())
         });
+        let is_code =
+            |word: &&&Word| word.folded.contains(char::is_numeric) && holder(word).is_none();
+        let codes = prose.iter().filter(is_code).map(|word| word.folded.clone()).collect();
         let made = self.wording.requests.iter().filter(|(word, _)| has(word));
         let requests = made.map(|(_, stems)| &stems[..]).collect();
         // "The hotel" names the domain, though it is also a type of lodging.
@@ -139,7 +144,7 @@ impl<'a> Reader<'a> {
         });
         let others = self.waivers(text).unwrap_or_else(|| self.features(text, &prose));
         let claims = values.chain(others).collect();
-        Sentence { named, claims, requests, stray }
+        Sentence { named, claims, requests, stray, codes }
     }
 
     /// A yes or a no for each boolean slot that the sentence names.
@@ -210,6 +215,12 @@ impl Sentence<'_> {
             (domain, slots)
         };
         domains.into_iter().rev().map(slots).max_by_key(|(_, slots)| slots.iter().flatten().count())
+    }
+
+    /// Whether it has a code or a phone number that is in no message.
+    pub fn invents_a_code(&self, messages: &[Message]) -> bool {
+        let has = |it: &Message, code| words::split(&it.content).iter().any(|it| it.folded == code);
+        self.codes.iter().any(|code| !messages.iter().any(|it| has(it, code.as_str())))
     }
 
     /// Whether the user has a word for each request that it reports.
