@@ -83,7 +83,15 @@ def test_another_schema_is_filled_in_exactly_or_gets_plain_sentences(
     torch.manual_seed(0)
     model = Summarizer(Config(len(json.loads(tokenizer)["model"]["vocab"]), 64, 2, 64, 1, 2))
     rates, schedule = [(list(model.parameters()), 1e-2)], loop.Schedule(150, 75, warmup=10)
-    loop.train(model, rates, lambda *_: loss(model, pairs), schedule, tmp_path / "run.pt", {})
+    loop.train(
+        model,
+        rates,
+        lambda *_: pairs,
+        lambda it: loss(model, it),
+        schedule,
+        tmp_path / "run.pt",
+        {},
+    )
     export.export(model, tokenizer, schema, pairs, tmp_path)
     domain = {"slots": {name: {"type": "text"} for name in slots}}
     engine = Engine(summarizer=tmp_path, schema={"domains": {"tour": domain, "cruise": domain}})
