@@ -42,6 +42,19 @@ REPAIRS = {
         ("which area?", "it does not matter.", {"restaurant.food": None}),
         [{"food": "thai"}, {"area": "dontcare"}],
     ),
+    "no, to a question about a preference, is indifference": (
+        ("", "i want thai food.", {"restaurant.food": "thai"}),
+        ("do you prefer a price range?", "no, you pick.", {}),
+        [{"food": "thai"}, {"price": "dontcare"}],
+    ),
+    "a time goes to the end of the journey that it was said of": (
+        ("", "a train that will arrive by 10:15.", {"train.leave": "10:15"}),
+        [{"arrive": "10:15"}],
+    ),
+    "a named venue's type is no wish": (
+        ("", "book the avalon guesthouse.", {"hotel.name": "avalon", "hotel.type": "guesthouse"}),
+        [{"name": "avalon"}],
+    ),
     "a taxi's ends are put the right way round": (
         (
             "",

@@ -70,6 +70,12 @@ INDIFFERENT = any_of(
     r"^ ?any(thing)? (in|that)\b",
     r"not looking for anything (in particular|specific)|nothing (in particular|specific)",
 )
+DECLINES = any_of(r"^(no|nope|i do not|i don'?t( really)?( know.*)?|i('m| am) not sure)\b")
+PREFERENCE = any_of(r"prefer|in mind|particular|specific|certain|is there an?\b|do you (have|know)")
+JOURNEY_TIMES = {
+    "leave": any_of(r"\b(leav|depart)\w* ((the |my )?\w+ )?(after|at|by) \d"),
+    "arrive": any_of(r"\barriv\w* ((at|in|to) (the |my )?\w+ )?(at|by|before) \d"),
+}
 CLAUSE_END = any_of(r"[.,?!]|\bbut\b|as long as|\bjust\b")
 NOT_A_WISH = any_of(
     r"\b(not|no|is it|is that|is this)\b",

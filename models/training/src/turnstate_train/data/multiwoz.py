@@ -14,7 +14,8 @@ from turnstate_train.data.sources import BATCH_CHARACTERS, Draw, Source, epochs
 
 PROPER = {*cues.VENUES, "station", "weekday", "food", "landmark"}
 PRONOUN_ONE = re.compile(
-    r"(\b(that|this|the|which|any|another|first|last|pick|choose|is there|find|good) )1\b"
+    r"(\b(that|this|the|which|any|another|first|last|pick|choose|is there|find|good) "
+    r"|\bthe (only|same|other) )1\b"
 )
 COUNTED_ONE = re.compile(r"\b1 (?=(night|day|person|ticket|seat)\b)")
 

@@ -32,6 +32,8 @@ class Repairer:
         drop_flicker(turns)
         move_late_labels(turns, self.reader)
         drop_unsaid(turns, self.reader)
+        for turn in turns:
+            right_journey_times(turn)
         for domain in cues.VENUES:
             label_names(turns, domain)
         label_taxi_ends(turns)
@@ -88,8 +90,18 @@ def drop_unsaid(turns: list[Turn], reader: Reader) -> None:
                     del turn.changes[slot]
             elif slot[1] in SEARCH and any(venues(t.offered) or t is not turn for t in stated):
                 del turn.changes[slot]
-        if turn.changes.get(("hotel", "type")) == "hotel" and "hotel" in venues(turn.said):
-            del turn.changes["hotel", "type"]
+        # In "the Home from Home guesthouse", the type is part of the name.
+        for domain in venues(turn.said):
+            turn.changes.pop((domain, "type"), None)
+
+
+def right_journey_times(turn: Turn) -> None:
+    """The corpus often has a time to leave as one to arrive, and the reverse."""
+    meant = cues.matching(cues.JOURNEY_TIMES, turn.user)
+    alone = len(meant) == turn.user.count(":") == 1
+    for (domain, name), value in list(turn.changes.items()):
+        if name in cues.JOURNEY_TIMES and alone and any(said == value for said, _ in turn.said):
+            turn.changes[domain, meant[0]] = turn.changes.pop((domain, name))
 
 
 def label_names(turns: list[Turn], domain: str) -> None:
@@ -191,6 +203,9 @@ def omitted(turn: Turn, slot: Slot, said: set[str], elsewhere: set[str]) -> str 
         about = cues.matching(cues.TOPICS, clause) or cues.matching(cues.TOPICS, question)
         if name in about and slot != ("hotel", "type"):
             return "dontcare"
+    declines = cues.DECLINES.search(turn.user) and cues.PREFERENCE.search(question)
+    if declines and not said and cues.matching(cues.TOPICS, question) == [name]:
+        return None if name in BOOLEANS or slot == ("hotel", "type") else "dontcare"
     if name in BOOLEANS:
         doubt = cues.NEGATED.search(turn.user) or cues.INDIFFERENT.search(turn.user)
         return "yes" if cues.TOPICS[name].search(turn.user) and not doubt else None

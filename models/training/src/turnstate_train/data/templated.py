@@ -174,6 +174,8 @@ class Script(Speaker):
         sentences = [self.shrug(field, asked=True) if shrugs else self.answer(field, asked)]
         if others and self.chance(0.22):
             sentences.append(self.remark(others[0]))
+        if self.unused and self.chance(0.1):
+            sentences.append(self.next_domain())
         return self.exchange(asked, self.join(sentences))
 
     def offer(self) -> None:
