@@ -28,8 +28,9 @@ static ALONE: Lazy<Regex> =
     Lazy::new(|| pattern(r"\b(?:(?:just|only)(?: for)? me|myself|alone|on my own)\b"));
 
 const NEGATORS: [&str; 7] = ["not", "no", "t", "dont", "doesnt", "without", "never"];
-/// Words that may stand between a negator and its value: "not too expensive".
-const DEGREES: [&str; 7] = ["too", "very", "so", "that", "really", "overly", "be"];
+/// Words that may stand between a negator and its value: "not too dear", "not want a hotel".
+const DEGREES: [&str; 11] =
+    ["too", "very", "so", "that", "really", "overly", "be", "want", "a", "an", "anything"];
 /// How many words before a feature's name a negator may stand: "do not need free parking".
 const NEGATION_REACH: usize = 5;
 

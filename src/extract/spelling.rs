@@ -42,7 +42,8 @@ impl Speller {
         for (index, word) in words.iter().enumerate() {
             if correctable(&word.folded)
                 && !lexicon(&word.folded)
-                && let Some(nearest) = self.nearest(&word.folded).or(self.unglued(&word.folded))
+                && let Some(nearest) =
+                    self.nearest(&word.folded).or_else(|| self.unglued(&word.folded))
                 && nearest != word.folded
             {
                 corrected.get_or_insert_with(|| words.to_vec())[index].folded = nearest.to_owned();

@@ -4,11 +4,14 @@ use super::NextWord;
 use super::offers::Offer;
 use super::settings::Combine;
 use super::wording::Answer;
+use crate::schema::ValueType;
 use crate::track::belief::{Belief, Outcome};
 use crate::track::{Decision, Scene, Vector};
 
 /// A value that is said twice also goes to its second slot, if that is this likely.
 const SECOND_SLOT: f32 = 0.15;
+/// The same for a count, which is seldom said twice of one thing: "3 people for 3 nights".
+const SECOND_COUNT: f32 = 0.01;
 
 /// Answers and their probabilities.
 pub(super) type Answers = Vec<(Answer, f32)>;
@@ -49,12 +52,12 @@ impl NextWord {
         let weights: Vec<_> = self.templates.iter().map(|(_, weight)| *weight).collect();
         let (mut decisions, mut wanted) = (Vec::new(), Vec::new());
         for (offer, by_template) in offers.iter().zip(answers) {
-            let ranked =
-                combine(by_template, &weights, self.settings.combine).into_iter().enumerate();
-            let taken = ranked.take(offer.said.max(1));
-            for (_, (answer, confidence)) in
-                taken.filter(|(rank, it)| *rank == 0 || it.1 >= SECOND_SLOT)
-            {
+            let mut ranked = combine(by_template, &weights, self.settings.combine).into_iter();
+            let is_count = offer.value.types.contains(&ValueType::Number);
+            let least = if is_count { SECOND_COUNT } else { SECOND_SLOT };
+            let first = ranked.next();
+            let others = ranked.filter(|it| it.1 >= least && !(is_count && it.0 == Answer::None));
+            for (answer, confidence) in first.into_iter().chain(others).take(offer.said.max(1)) {
                 let Some(outcome) = outcome(scene, offer, answer) else { break };
                 let source = offer.source.clone();
                 if let (Outcome::Set(slot, value), 1..) = (&outcome, offer.said)

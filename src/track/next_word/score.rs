@@ -8,6 +8,7 @@ use super::wording::{self, Answer, NONE};
 use crate::Result;
 use crate::prompt::Pack;
 use crate::track::Scene;
+use crate::track::layout::spoken;
 use indexmap::IndexSet;
 
 /// An answer's tokens, and its place in its list.
@@ -68,10 +69,13 @@ impl NextWord {
         let mut rows = run.logits(pack, &read, &Vec::from_iter(words.clone()))?.into_iter();
 
         let mut scored = plans.iter().map(|(offer, plan)| {
-            let bias = if offer.said == 0 { self.settings.offer_bias } else { 0.0 };
+            // "A hotel" more often names the domain than a kind of it, so it gets no bold reading.
+            let is_domain = schema.domains().any(|it| spoken(it) == offer.text);
+            let keep = if is_domain { 0.0 } else { self.settings.keep_bias };
+            let bias = if offer.said == 0 || is_domain { self.settings.offer_bias } else { 0.0 };
             let slots = offer.outcomes.iter().map(|(slot, _)| (Answer::Slot(*slot), bias.exp()));
             let mut answers: Answers =
-                [(Answer::None, self.settings.keep_bias.exp())].into_iter().chain(slots).collect();
+                [(Answer::None, keep.exp())].into_iter().chain(slots).collect();
             for (Fork { ways, .. }, row) in plan.iter().zip(&mut rows) {
                 let logit =
                     |(id, _): &(u32, _)| words.get_index_of(id).map_or(f32::MIN, |at| row[at]);
