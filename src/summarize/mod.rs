@@ -14,9 +14,7 @@ mod soft_prompt;
 pub(crate) mod source;
 mod writer;
 
-#[cfg(any(test, feature = "training"))]
-pub(crate) use settings::Reads;
-pub(crate) use settings::Wording;
+pub(crate) use settings::{Reads, Wording};
 pub(crate) use soft_prompt::SoftPrompt;
 
 use crate::bundle::Bundle;
@@ -160,7 +158,7 @@ impl Summarizer {
     /// The model's sentences that pass the check, then plain ones for what they miss.
     pub fn summarize(&self, subject: &Subject, sink: Sink) -> Result<Summary> {
         let Subject { state, outline, messages, today, layout, prompt } = *subject;
-        let Settings { checked, beams, wording, .. } = &self.settings;
+        let Settings { checked, beams, reads, wording, .. } = &self.settings;
         let grounds = Grounds { messages, outline, today };
         let state = &grounds.state(&claims::Reader { layout, wording, state });
         let subject = &Subject { state, ..*subject };
@@ -170,7 +168,8 @@ impl Summarizer {
         let mut writer = Writer { subject, review, checked: *checked, sink, summary };
         if self.settings.knows(&layout.schema, state) && !(*checked && state.is_empty()) {
             writer.draft(self.model()?, *beams)?;
-            if *checked {
+            // A second try has something new to go on only if the model can be told the state.
+            if *checked && *reads == Reads::State {
                 writer.mend(self.model()?)?;
             }
         }

@@ -18,6 +18,7 @@ pub(super) struct Model {
     /// The decoder's first tokens, and those that end its text.
     opening: Vec<u32>,
     ends: Vec<u32>,
+    full_stop: Option<u32>,
     most_tokens: usize,
 }
 
@@ -32,6 +33,7 @@ impl Model {
             bart: Bart::open(bundle, placement, settings)?,
             most_tokens: summary_tokens.saturating_sub(opening.len()),
             positions: source_tokens,
+            full_stop: vocabulary.id(".").ok(),
             vocabulary,
             reads,
             opening,
@@ -50,6 +52,7 @@ impl Model {
             opening: &self.opening,
             draft,
             ends: &self.ends,
+            full_stop: self.full_stop,
             most_tokens: self.most_tokens,
         }
     }

@@ -20,6 +20,8 @@ pub(super) struct Search<'a> {
     /// A guess at the text, for greedy search. The first step takes as much of it as is right.
     pub draft: &'a [u32],
     pub ends: &'a [u32],
+    /// A text also ends before a sentence that it has written already, as it would go round again.
+    pub full_stop: Option<u32>,
     pub most_tokens: usize,
 }
 
@@ -31,7 +33,8 @@ struct Beam {
 }
 
 impl Search<'_> {
-    /// The texts that ended in time, best first by log-probability per token.
+    /// The texts that ended in time, best first by log-probability per token. The search stops
+    /// once one has ended that is better by that measure than any still growing.
     ///
     /// `step` appends its tips to the cache, and gives each one's next-token logits. With one
     /// beam, `grew` gets the text so far whenever it grows.
@@ -68,7 +71,12 @@ impl Search<'_> {
                     finished.push((log_probability / length as f32, tokens.clone()));
                     continue;
                 }
-                let tokens = [&tokens[..], &[token]].concat();
+                let mut tokens = [&tokens[..], &[token]].concat();
+                if let Some(start) = self.repeat(&tokens) {
+                    tokens.truncate(start);
+                    finished.push((log_probability / length as f32, tokens));
+                    continue;
+                }
                 next.push(Beam {
                     tokens,
                     log_probability,
@@ -79,6 +87,11 @@ impl Search<'_> {
             live = next;
             match &live[..] {
                 [] => break,
+                [best, ..]
+                    if finished.iter().any(|it| it.0 > best.log_probability / length as f32) =>
+                {
+                    break;
+                }
                 [only] if self.beams == 1 => grew(&only.tokens)?,
                 _ => {}
             }
@@ -86,6 +99,15 @@ impl Search<'_> {
         }
         finished.sort_by(|a, b| b.0.total_cmp(&a.0));
         Ok(finished.into_iter().map(|(_, tokens)| tokens).collect())
+    }
+
+    /// Where the sentence that `tokens` have just ended starts, if an earlier one is the same.
+    fn repeat(&self, tokens: &[u32]) -> Option<usize> {
+        let stop = self.full_stop.filter(|it| tokens.last() == Some(it))?;
+        let mut sentences = tokens.split_inclusive(|it| *it == stop);
+        // A lone token between stops is part of a name, a number or an ellipsis.
+        let last = sentences.next_back().filter(|it| it.len() > 2)?;
+        sentences.any(|it| it == last).then_some(tokens.len() - last.len())
     }
 }
 
@@ -114,7 +136,8 @@ mod tests {
             };
             Ok(tips.iter().map(next).collect())
         };
-        let search = Search { beams, opening: &[0], draft, ends: &[0], most_tokens };
+        let search =
+            Search { beams, opening: &[0], draft, ends: &[0], full_stop: None, most_tokens };
         (search.run(step, |_| Ok(())).unwrap(), steps)
     }
 
@@ -135,6 +158,19 @@ mod tests {
     #[test]
     fn beam_search_finds_the_likelier_summary() {
         assert_eq!(search(2, &[], 10).0, [[2, 1], [1, 3]]);
+    }
+
+    #[test]
+    fn a_text_ends_before_it_repeats_a_sentence() {
+        let script = [1, 1, 3, 2, 3, 2, 3, 1, 2, 3, 1, 1, 3, 2, 2, 3, 0];
+        let next = |tip: &Tip| {
+            Vec::from_iter((0..4).map(|it| f32::from(it == script[tip.ancestors.len()])))
+        };
+        let full_stop = Some(3);
+        let search =
+            Search { beams: 1, opening: &[0], draft: &[], ends: &[0], full_stop, most_tokens: 20 };
+        let found = search.run(|tips| Ok(tips.iter().map(next).collect()), |_| Ok(()));
+        assert_eq!(found.unwrap(), [&script[..10]]);
     }
 
     #[test]
