@@ -100,7 +100,7 @@ mod tests {
         );
         let reader = Reader {
             layout: &Layout::new(schema).unwrap(),
-            wording: &Wording { complete: false, ..Wording::of_the_recipe() },
+            wording: &Wording { complete: false, ..Wording::embedded() },
             state: &state.unwrap(),
         };
         let messages = [Message::new(Role::User, "What is their postal code?").unwrap()];
@@ -146,12 +146,12 @@ mod tests {
                 ["attraction", "hotel", "train"].into_iter().filter(|it| !missed.contains(it));
             assert_eq!((count, right.next().unwrap_or("")), (passed, covered), "{summary}");
         }
-        let reader = Reader { wording: &Wording::of_the_recipe(), ..reader };
+        let reader = Reader { wording: &Wording::embedded(), ..reader };
         let mut review = Review::new(&reader, &messages);
         assert!(review.passes("the hotel is in the north") && review.missed().contains("hotel"));
         assert!(!review.passes("the college is in the west"));
 
-        let wording = &Wording { words: None, ..Wording::of_the_recipe() };
+        let wording = &Wording { words: None, ..Wording::embedded() };
         let reader = Reader { wording, ..reader };
         let messages = [Message::new(Role::User, "Is the postcode CB21AB?").unwrap()];
         let mut review = Review::new(&reader, &messages);

@@ -83,7 +83,7 @@ mod tests {
     fn the_domain_comes_first_and_no_slot_comes_twice() {
         let (red, two) = (SlotValue::One("Red".into()), SlotValue::One("2".into()));
         let slots = [("colour", &red), ("size", &two)];
-        let phrases = Wording::of_the_recipe().phrasebook.unwrap().phrases("hat", &slots);
+        let phrases = Wording::embedded().phrasebook.unwrap().phrases("hat", &slots);
         let opening = "the user is asking about a hat";
         // What the model wrote, whether the domain was opened, what is kept, and how many are left.
         for (text, opened, kept, left) in [

@@ -161,7 +161,7 @@ mod tests {
         )
         .unwrap();
         let slots = Vec::from_iter(state.iter().map(|(_, slot, value)| (slot, value)));
-        let phrases = Wording::of_the_recipe().phrasebook.unwrap().phrases("Ferries_1", &slots);
+        let phrases = Wording::embedded().phrasebook.unwrap().phrases("Ferries_1", &slots);
         for (sentence, filled) in [
             (
                 "the user is asking about ferries from # to port # with # cabin",

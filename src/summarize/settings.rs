@@ -74,13 +74,9 @@ pub(crate) struct Wording {
 
 #[cfg(test)]
 impl Wording {
-    /// The one that the embedded summariser's recipe exports.
-    pub(super) fn of_the_recipe() -> Self {
-        let parts = [
-            include_str!("../../models/training/src/turnstate_train/summarizer/wording.json"),
-            include_str!("../../models/training/src/turnstate_train/summarizer/templated.json"),
-        ];
-        let fields = |json| serde_json::from_str::<serde_json::Map<_, _>>(json).unwrap();
-        serde_json::from_value(parts.into_iter().flat_map(fields).collect()).unwrap()
+    pub(super) fn embedded() -> Self {
+        let manifest = include_str!("../../models/summarizer/manifest.json");
+        let manifest: serde_json::Value = serde_json::from_str(manifest).unwrap();
+        Self::deserialize(&manifest["settings"]["wording"]).unwrap()
     }
 }

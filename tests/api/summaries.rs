@@ -39,6 +39,7 @@ fn another_schema_gets_its_own_names_and_values() {
         "{summary}"
     );
     assert!(!["hotel", "train", "#"].into_iter().any(has), "{summary}");
+    assert!(has("The user is asking about"), "{summary}");
     assert_eq!(summary.plain, has("For the rental, the user wants "), "{summary}");
 }
 

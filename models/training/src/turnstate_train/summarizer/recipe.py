@@ -15,15 +15,13 @@ from turnstate_train.summarizer.lessons import Lessons
 from turnstate_train.summarizer.loss import Example, loss
 from turnstate_train.summarizer.model import Summarizer
 
-RATE, STEPS, BATCH = 2e-4, 4000, 48
+RATE, STEPS, BATCH = 2e-4, 3600, 8
 CALIBRATION_EXAMPLES = 192
 Examples = Callable[[int, random.Random], list[Example]]
 """A step's batch. It depends on its arguments alone."""
 
 
-def prepare(
-    data: Path, base_model: str | None, work: Path, batch: int = BATCH
-) -> tuple[Summarizer, str, Examples]:
+def prepare(data: Path, base_model: str | None, work: Path) -> tuple[Summarizer, str, Examples]:
     """The untrained model, its `tokenizer.json`, and its examples."""
     checkpoint = base.Checkpoint(base_model or base.BASE)
     lessons = Lessons(data, work, checkpoint.words())
@@ -31,7 +29,7 @@ def prepare(
     featurizer = SummaryFeaturizer(tokenizer, model.config.source_tokens, False)
 
     def examples(_: int, rng: random.Random) -> list[Example]:
-        return [lessons.example(featurizer, rng) for _ in range(batch)]
+        return [lessons.example(featurizer, rng) for _ in range(BATCH)]
 
     return model, tokenizer, examples
 
@@ -44,12 +42,10 @@ def write(model: Summarizer, tokenizer: str, examples: Examples, out: Path) -> N
     export.export(model, tokenizer, json.loads(embedded.default_schema()), calibration, out)
 
 
-def run(
-    data: Path, base_model: str | None, work: Path, out: Path, steps: int | None, batch: int = BATCH
-) -> None:
+def run(data: Path, base_model: str | None, work: Path, out: Path, steps: int | None) -> None:
     """Trains, or goes on training, in `work`, and writes the bundle to `out`."""
     steps = steps or STEPS
-    model, tokenizer, examples = prepare(data, base_model, work, batch)
+    model, tokenizer, examples = prepare(data, base_model, work)
     loop.train(
         model,
         [(list(model.parameters()), RATE)],
