@@ -8,7 +8,7 @@ SANITIZE ?= -fsanitize=address,undefined
 LINK := -Iinclude -L$(RELEASE) -lturnstate -Wl,-rpath,$(RELEASE)
 VENV := $(TARGET)/venv
 
-.PHONY: run test setup build example-c header dist test-dist test-aarch64 test-gpu soloist sapt python test-python lint bench
+.PHONY: run test setup build example-c header dist test-dist test-aarch64 test-gpu soloist sapt sapt-lora python test-python lint bench
 
 run: setup
 	@$(RELEASE)/turnstate chat < examples/trip.txt
@@ -72,8 +72,13 @@ soloist: python
 	$(VENV)/bin/turnstate-train soloist export --delta models/soloist/delta.safetensors \
 		--set keep_bias=-0.5 --out $(TARGET)/models/soloist
 
+# The threshold is the median that docs/sapt-table.md gives.
 sapt: python
-	$(VENV)/bin/turnstate-train sapt export --prompts models/sapt --out $(TARGET)/models/sapt
+	$(VENV)/bin/turnstate-train sapt export --prompts models/sapt --skeleton-threshold 0.6236 \
+		--out $(TARGET)/models/sapt
+
+sapt-lora: python
+	$(VENV)/bin/turnstate-train sapt export --prompts models/sapt/lora --out $(TARGET)/models/sapt-lora
 
 test-python: python
 	$(VENV)/bin/pytest
