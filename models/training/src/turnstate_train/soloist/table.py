@@ -51,7 +51,7 @@ ROWS = (
     *(Row(f"Value prompt, w = {weight}", "value", weight, (5,)) for weight in (0.3, 0.5, 0.7)),
     Row("Ensemble, average", "ensemble", 0.1, SMALL),
     Row("Ensemble, vote", "ensemble", 0.1, SMALL, {"combine": "vote"}),
-    Row("Ensemble, averaged deltas", AVERAGED, 0.1, (50,)),
+    Row("Ensemble, averaged deltas", AVERAGED, 0.1, (50, 250)),
     *(Row(f"Augmentation, {n} shown", "value", 0.1, SMALL, {"demonstrations": n}) for n in (5, 8)),
 )
 
