@@ -67,10 +67,10 @@ impl<'a> Cues<'a> {
     /// Whether a negator comes just before the word that starts at `byte`.
     pub fn negates(&self, byte: usize) -> bool {
         let before = &self.words[..self.words.partition_point(|word| word.range.start < byte)];
-        let word = before.iter().rfind(|word| !DEGREES.contains(&&*word.folded));
+        let at = before.iter().rposition(|word| !DEGREES.contains(&&*word.folded));
         // A "no" that opens the message answers the assistant: "no Friday is better".
-        word.is_some_and(|word| NEGATORS.contains(&&*word.folded))
-            && !matches!(before, [first] if first.folded == "no")
+        let word = at.map(|at| (at, &*before[at].folded));
+        word.is_some_and(|it| NEGATORS.contains(&it.1) && it != (0, "no"))
     }
 
     /// The last mention of a yes-or-no feature that `about` describes, and whether it is denied.

@@ -59,12 +59,13 @@ fn offered(turns: &[[&str; 2]], free: bool) -> Vec<String> {
 
 #[test]
 fn values_come_from_gazetteers_cues_and_earlier_turns() {
-    let cases: [(&[[&str; 2]], &[&str]); 10] = [
+    let cases: [(&[[&str; 2]], &[&str]); 11] = [
         (
             &[["North or east?", "East, the east. Not too expensive."]],
             &["east", "not expensive", "north"],
         ),
         (&[["", "I don't want a guesthouse"]], &["not guesthouse"]),
+        (&[["", "no a guesthouse"]], &["guesthouse"]),
         (&[["Is Friday good?", "No Sunday is better"]], &["sunday", "friday"]),
         (&[["", "It needs wi-fi, but no free parking"]], &["no parking", "internet"]),
         (&[["Which area?", "That is not important"]], &["dontcare"]),
