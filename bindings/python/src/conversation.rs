@@ -113,10 +113,6 @@ impl Conversation {
 
 #[pymethods]
 impl Conversation {
-    fn user(&self, py: Python<'_>, text: &str) -> PyResult<String> {
-        json(&self.with(py, |chat| chat.user(text).map(|update| reindexed(chat, update)))?)
-    }
-
     fn push(&self, py: Python<'_>, message: &str) -> PyResult<String> {
         json(&self.with(py, |chat| {
             Ok(chat.push(&message.parse::<Message>()?)?.map(|update| reindexed(chat, update)))

@@ -114,7 +114,7 @@ class Conversation:
 
     def user(self, text: str) -> Update:
         """Adds what the user said, and returns what that changed."""
-        return cast(Update, json.loads(self._chat.user(text)))
+        return cast(Update, self.push({"role": "user", "content": text}))
 
     def push(self, message: Mapping[str, Any]) -> Update | None:
         """Adds a stored message of any role. Only a user's gives an update."""
